@@ -1,0 +1,1 @@
+"""The services that store, score and show captures."""

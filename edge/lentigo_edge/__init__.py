@@ -1,0 +1,1 @@
+"""The device at the point of care."""

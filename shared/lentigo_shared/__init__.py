@@ -1,0 +1,1 @@
+"""What the device and the cloud must agree on."""

@@ -1,0 +1,33 @@
+"""What the three command-line programs have in common."""
+
+import os
+import sys
+
+import typer
+
+from lentigo_shared.errors import LentigoError
+
+
+def program(summary: str) -> typer.Typer:
+    """A program or a group of commands. Tracebacks stay plain: locals can hold patient data."""
+    return typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def run(app: typer.Typer, *, extra: str) -> None:
+    """Run `app`, and turn each failure that its user can fix into one line."""
+    os.umask(0o077)
+    try:
+        app()
+    except ModuleNotFoundError as error:
+        sys.exit(f"Error: {error.name} is not installed. Install Lentigo with its '{extra}' extra.")
+    except LentigoError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}")
