@@ -1,0 +1,1 @@
+"""The clinical record and its rules."""

@@ -1,0 +1,51 @@
+"""Numbered changes, which devices and other systems follow with a cursor."""
+
+from collections.abc import Iterable
+from typing import Protocol
+from uuid import UUID
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from lentigo_cloud.store.tables.base import now
+from lentigo_cloud.store.tables.delivery import Change, ChangeKind
+from lentigo_cloud.store.tables.fleet import Clinic, Deployment
+
+
+class Subject(Protocol):
+    """A capture, or the few columns of one that a change needs."""
+
+    @property
+    def uid(self) -> UUID: ...
+    @property
+    def device_id(self) -> str: ...
+
+
+def lock_clinic(session: Session, clinic_id: int) -> Clinic:
+    """Take a clinic's lock until the commit. Do so before reading records in order to change them.
+
+    Writers of one clinic thus take turns, so numbers appear in order and a cursor never skips one.
+    Take several in rising order of id.
+    """
+    return session.scalars(
+        select(Clinic)
+        .where(Clinic.id == clinic_id)
+        .with_for_update(key_share=True)
+        .execution_options(populate_existing=True)
+    ).one()
+
+
+def record(session: Session, clinic: Clinic, kind: ChangeKind, captures: Iterable[Subject]) -> None:
+    """Number one change for each capture. `clinic` comes from `lock_clinic`."""
+    shared = {"clinic_id": clinic.id, "kind": kind, "at": now()}
+    rows = [
+        shared | {"number": number, "capture_uid": capture.uid, "device_id": capture.device_id}
+        for number, capture in enumerate(captures, start=clinic.last_change + 1)
+    ]
+    if rows:
+        session.execute(insert(Change), rows)
+        clinic.last_change += len(rows)
+
+
+def current_epoch(session: Session) -> int:
+    return session.scalars(select(Deployment.epoch)).one()

@@ -1,0 +1,45 @@
+"""The safety rules. They only ever raise the model's triage."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from lentigo_cloud.store.tables.base import now
+from lentigo_cloud.store.tables.records import Lane
+from lentigo_shared.clinical import History, Rule, Site
+from lentigo_shared.diagnoses import Triage
+
+OVERDUE_AFTER = timedelta(hours=24)
+
+Verdict = tuple[Triage, tuple[Rule, ...]]
+
+
+def apply_rules(
+    model: Triage,
+    *,
+    history: History,
+    site: Site,
+    dermatoscope: bool,
+    earlier: Iterable[Verdict] = (),
+) -> Verdict:
+    """The triage to act on, and the rules that hold. `earlier` are the visit's earlier photos."""
+    holds = {
+        Rule.CHANGING: history.changing,
+        Rule.BLEEDING: history.bleeding,
+        Rule.SPECIAL_SITE: site in (Site.NAIL, Site.MUCOSA),
+        Rule.UNDER_18: history.age is not None and history.age < 18,
+        Rule.NO_DERMATOSCOPE: not dermatoscope,
+    }
+    rules = tuple(rule for rule, applies in holds.items() if applies)
+    triage = Triage.REVIEW if rules and model is Triage.LOW_RISK else model
+    for before, its_rules in earlier:
+        if before is Triage.CANNOT_ASSESS:
+            # A refused photo says nothing about the lesion, but what the nurse recorded does.
+            before = Triage.REVIEW if its_rules and triage is Triage.LOW_RISK else triage
+        if before.rank < triage.rank:
+            triage, rules = before, tuple(dict.fromkeys([*rules, Rule.RETAKE]))
+    return triage, rules
+
+
+def is_overdue(lane: int | None, listed_at: datetime | None) -> bool:
+    """Whether an urgent case has waited too long for its review."""
+    return lane == Lane.URGENT and listed_at is not None and now() - listed_at > OVERDUE_AFTER

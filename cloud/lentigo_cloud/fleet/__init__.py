@@ -1,0 +1,1 @@
+"""Devices and the models that they run."""

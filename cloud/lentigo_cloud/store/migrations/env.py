@@ -1,0 +1,6 @@
+"""Alembic runs inside the transaction that `store.schema.upgrade` hands it."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+context.run_migrations()
