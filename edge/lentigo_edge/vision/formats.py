@@ -11,6 +11,7 @@ MAX_PIXELS = 65_000_000
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 _SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"II*\0", b"MM\0*")
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 _DEFLATED_DICOM = b"1.2.840.10008.1.2.1.99"
 
 
@@ -18,7 +19,7 @@ def open_image(data: bytes) -> tuple[Image.Image, float | None]:
     """The first picture in the file, and the millimetres along its longer side if it says."""
     if data[128:132] == b"DICM":
         return _open_dicom(data)
-    if data[4:8] == b"ftyp":
+    if data[4:12] in _HEIC_BRANDS:
         from pi_heif import HeifImageFile
 
         return HeifImageFile(BytesIO(data)), None
@@ -59,14 +60,14 @@ def _open_dicom(data: bytes) -> tuple[Image.Image, float | None]:
         frames = int(dataset.get("NumberOfFrames") or 1)
         jpeg = encaps.get_frame(dataset.PixelData, 0, number_of_frames=frames)
         image = Image.open(BytesIO(jpeg), formats=["JPEG"])
-    elif not pixels.get_decoder(syntax).is_available:
+    elif syntax in uid.MPEGTransferSyntaxes or not pixels.get_decoder(syntax).is_available:
         raise LentigoError(f"DICOM as {syntax.name} is not read: export it uncompressed or as JPEG")
     else:
-        values, bits = pixels.pixel_array(dataset, index=0), dataset.BitsStored
+        values, bits = pixels.pixel_array(dataset, index=0, view_only=True), dataset.BitsStored
         if colours == "PALETTE COLOR":
             values = pixels.apply_color_lut(values, dataset)
             bits = 8 * values.itemsize
-        eight_bit = (values >> max(0, bits - 8)).astype(np.uint8, copy=False)
+        eight_bit = (values >> (bits - 8) if bits > 8 else values).astype(np.uint8, copy=False)
         image = Image.fromarray(~eight_bit if colours == "MONOCHROME1" else eight_bit)
     if dataset.get("ICCProfile"):
         image.info["icc_profile"] = dataset.ICCProfile

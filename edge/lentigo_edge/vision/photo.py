@@ -33,8 +33,8 @@ _UPRIGHT = {
 }
 _SIDEWAYS = (5, 6, 7, 8)
 
-# Pillow warns of photos that our own, lower limit is about to refuse in one line.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow warns of huge photos, which we refuse in one line, and of broken tags, which we pass over.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
 
 
 @dataclass(frozen=True)
