@@ -1,0 +1,5 @@
+"""Server-rendered pages."""
+
+from lentigo_cloud.web.pages.rendering import STATIC, render
+
+__all__ = ["STATIC", "render"]

@@ -1,0 +1,31 @@
+"""Templates, with every value escaped."""
+
+from pathlib import Path
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from lentigo_cloud.web.pages.wording import FILTERS
+from lentigo_cloud.web.pages.zones import reader_zone
+
+STATIC = Path(__file__).parents[1] / "static"
+
+_templates = Environment(
+    loader=FileSystemLoader(STATIC.with_name("templates")),
+    autoescape=True,
+    auto_reload=False,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(FILTERS)
+
+
+def render(
+    request: Request, template: str, *, status_code: int = 200, **context: object
+) -> HTMLResponse:
+    """Every template also gets `request`, `zone`, and `caller`, which is None before sign-in."""
+    caller = getattr(request.state, "caller", None)
+    shared = {"request": request, "caller": caller, "zone": reader_zone(request)}
+    return HTMLResponse(_templates.get_template(template).render(shared | context), status_code)

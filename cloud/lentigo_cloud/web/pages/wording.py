@@ -1,0 +1,61 @@
+"""How times and figures read on a page."""
+
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from jinja2 import pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from lentigo_cloud.store.tables.base import now
+
+
+@pass_context
+def day(context: Context, when: date) -> str:
+    """4 Jan 2027."""
+    local = when.astimezone(context["zone"]) if isinstance(when, datetime) else when
+    return f"{local.day} {local:%b %Y}"
+
+
+@pass_context
+def moment(context: Context, when: datetime) -> Markup:
+    """4 Jan 2027, 08:55."""
+    return Markup('<time datetime="{}">{}, {:%H:%M}</time>').format(
+        when.isoformat(timespec="seconds"), day(context, when), when.astimezone(context["zone"])
+    )
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def span(length: timedelta) -> str:
+    """Rounded down, in the unit that a person would use."""
+    minutes = int(length.total_seconds() // 60)
+    if minutes < 1:
+        return "under a minute"
+    if minutes < 60:
+        return f"{minutes} min"
+    if length.days < 2:
+        return f"{minutes // 60} h"
+    if length.days < 61:
+        return plural(length.days, "day")
+    months = int(length.days / 30.4)
+    return plural(months, "month") if months < 24 else plural(months // 12, "year")
+
+
+def since(when: datetime) -> str:
+    return span(now() - when)
+
+
+def percent(share: float) -> str:
+    """Rounding never makes a probability look like a certainty."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    function.__name__: function for function in (day, moment, plural, span, since, percent)
+}
