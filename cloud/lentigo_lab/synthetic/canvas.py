@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 WIDTH, HEIGHT = 600, 450
 
 Layer = NDArray[np.floating]
+Picture = NDArray[np.uint8]
+"""RGB, (height, width, 3)."""
+
+
+def as_picture(values: NDArray[np.number]) -> Picture:
+    return np.asarray(np.clip(values, 0, 255), np.uint8)
 
 
 def noise(rng: Generator, size: float) -> Layer:

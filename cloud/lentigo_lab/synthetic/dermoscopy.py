@@ -9,13 +9,13 @@ from io import BytesIO
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from PIL import Image
 
 from lentigo_lab.synthetic.canvas import (
     HEIGHT,
     WIDTH,
     Layer,
+    Picture,
     clouds,
     dots,
     network,
@@ -42,13 +42,13 @@ def synthetic_photo(seed: int) -> bytes:
     return jpeg.getvalue()
 
 
-def draw_lesion(rng: Generator) -> NDArray[np.uint8]:
+def draw_lesion(rng: Generator) -> Picture:
     """RGB, (450, 600, 3). Most lesions look benign, as in a clinic."""
     kinds = (_reticular, _globular, _atypical, _melanoma, _angioma)
     return _photograph(rng, kinds[rng.choice(len(kinds), p=(0.42, 0.18, 0.15, 0.2, 0.05))](rng))
 
 
-def draw_skin(rng: Generator) -> NDArray[np.uint8]:
+def draw_skin(rng: Generator) -> Picture:
     """The same skin with no lesion on it."""
     nothing = np.zeros((HEIGHT, WIDTH), np.float32)
     return _photograph(rng, (nothing, nothing, nothing))
@@ -58,7 +58,7 @@ def _shape(rng: Generator, size: float, ragged: float) -> Layer:
     """0 at the lesion's centre and 1 on its border, about `size` pixels away."""
     x, y = rng.normal((WIDTH / 2, HEIGHT / 2), 12)
     oval = radius(x, y, stretch=rng.uniform(1, 1.22), turn=rng.normal(0, 0.7))
-    return oval / size * (1 + ragged * clouds(rng, size * 0.8, octaves=4))
+    return np.asarray(oval / size * (1 + ragged * clouds(rng, size * 0.8, octaves=4)))
 
 
 def _reticular(rng: Generator) -> Pigments:
@@ -108,14 +108,14 @@ def _angioma(rng: Generator) -> Pigments:
     return 0.05 * body, blood, 0.2 * blood * ramp(noise(rng, 50), -1, 1.5)
 
 
-def _photograph(rng: Generator, lesion: Pigments) -> NDArray[np.uint8]:
+def _photograph(rng: Generator, lesion: Pigments) -> Picture:
     melanin, blood, deep = lesion
     tan = rng.uniform(0.02, 0.16) * (1 + 0.25 * clouds(rng, 70) + 0.4 * network(rng, 9))
     vessels = soften(strands(rng, 40, length=70, curl=0.4, width=2), 1.5)
     flush = rng.uniform(0.12, 0.3) + 0.025 * clouds(rng, 60, octaves=4) + 0.08 * vessels
     hair = strands(rng, rng.choice((0, 2, 5, 12)), length=rng.uniform(220, 480), curl=0.02)
     furrows = strands(rng, 110, length=110, curl=0.07)
-    glints = 0.05 * furrows + 0.22 * dots(rng, rng.integers(10, 90), 1.3)
+    glints = 0.05 * furrows + 0.22 * dots(rng, int(rng.integers(10, 90)), 1.3)
     falloff = rng.uniform(0.03, 0.2) * np.square(radius(WIDTH / 2, HEIGHT / 2) / 375)
     shade = falloff - glints + 0.5 * hair + 0.012 * noise(rng, 5) + 0.012 * noise(rng, 2)
     layers = cv2.merge([melanin + tan + 0.7 * hair, blood + flush, deep, shade])

@@ -11,8 +11,17 @@ from numpy.random import Generator
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
-from lentigo_lab.synthetic.cameras import Picture, as_picture
-from lentigo_lab.synthetic.canvas import HEIGHT, WIDTH, clouds, noise, radius, ramp, soften
+from lentigo_lab.synthetic.canvas import (
+    HEIGHT,
+    WIDTH,
+    Picture,
+    as_picture,
+    clouds,
+    noise,
+    radius,
+    ramp,
+    soften,
+)
 from lentigo_lab.synthetic.dermoscopy import draw_skin
 
 
@@ -116,21 +125,6 @@ NON_LESIONS: tuple[Callable[[Generator], Picture], ...] = (
 )
 
 
-def bare_skin(rng: Generator, rgb: Picture, region: Picture) -> Picture | None:
-    """A square of skin well clear of the lesion `region`, or None where there is no room."""
-    clear = (region == 0) & (rgb.max(axis=2) > 70)
-    room = cv2.distanceTransform(np.pad(clear, 1).astype(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
-    y, x = np.unravel_index(np.argmax(room * rng.uniform(0.9, 1, room.shape)), room.shape)
-    half = int(room[y, x] * 0.85)
-    if half < max(region.shape) / 9:
-        return None
-    square = rgb[y - half : y + half, x - half : x + half]
-    # Mirrored outwards, so that its grain need not be enlarged, which would give it away.
-    height = int(2 * half * rng.choice((0.75, rng.uniform(1, 2.6))))
-    tiled = np.pad(square, ((0, 4 * half), (0, 6 * half), (0, 0)), mode="symmetric")
-    return np.asarray(cv2.resize(tiled[:height, : height * 4 // 3], (WIDTH, HEIGHT)), np.uint8)
-
-
 def _colour(rng: Generator) -> list[float]:
     return list(np.clip(rng.uniform(20, 235) + rng.normal(0, rng.choice((8, 50)), 3), 0, 255))
 
@@ -143,5 +137,5 @@ def _skin_tone(rng: Generator) -> list[float]:
 
 @cache
 def _sample_photos() -> list[Picture]:
-    with get_sample_data("grace_hopper.jpg") as portrait:
-        return [*load_sample_images().images, np.asarray(Image.open(portrait))]
+    with Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)) as portrait:
+        return [*load_sample_images().images, np.asarray(portrait)]

@@ -43,7 +43,10 @@ def too_many_pixels() -> LentigoError:
 
 
 def _open_dicom(data: bytes) -> tuple[Image.Image, float | None]:
-    from pydicom import dcmread, encaps, pixels, uid
+    from pydicom import dcmread, encaps, uid
+    from pydicom.pixels.decoders.base import get_decoder
+    from pydicom.pixels.processing import apply_color_lut
+    from pydicom.pixels.utils import pixel_array
 
     # pydicom would inflate the whole file, to any size, before we could check its dimensions.
     if _DEFLATED_DICOM in data[:1024]:
@@ -60,12 +63,12 @@ def _open_dicom(data: bytes) -> tuple[Image.Image, float | None]:
         frames = int(dataset.get("NumberOfFrames") or 1)
         jpeg = encaps.get_frame(dataset.PixelData, 0, number_of_frames=frames)
         image = Image.open(BytesIO(jpeg), formats=["JPEG"])
-    elif syntax in uid.MPEGTransferSyntaxes or not pixels.get_decoder(syntax).is_available:
+    elif syntax in uid.MPEGTransferSyntaxes or not get_decoder(syntax).is_available:
         raise LentigoError(f"DICOM as {syntax.name} is not read: export it uncompressed or as JPEG")
     else:
-        values, bits = pixels.pixel_array(dataset, index=0, view_only=True), dataset.BitsStored
+        values, bits = pixel_array(dataset, index=0, view_only=True), dataset.BitsStored
         if colours == "PALETTE COLOR":
-            values = pixels.apply_color_lut(values, dataset)
+            values = apply_color_lut(values, dataset)
             bits = 8 * values.itemsize
         eight_bit = (values >> (bits - 8) if bits > 8 else values).astype(np.uint8, copy=False)
         image = Image.fromarray(~eight_bit if colours == "MONOCHROME1" else eight_bit)
