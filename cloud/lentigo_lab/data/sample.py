@@ -7,23 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
-
 from lentigo_shared.diagnoses import Diagnosis
-from lentigo_shared.errors import LentigoError
 
 if TYPE_CHECKING:
     from lentigo_shared.bundle import Bundle
 
 Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = ("train", "val", "test")
 
 
 @dataclass(frozen=True, slots=True)
 class Sample:
     image: str
-    """The file's stem."""
+    """The file's stem, or as much of its path as tells it from another photo of that stem."""
     path: Path
     label: Diagnosis | None
     lesion: str
@@ -33,16 +29,6 @@ class Sample:
     age: int | None = None
     sex: str | None = None
     site: str | None = None
-
-
-def read_mask(path: Path) -> NDArray[np.bool_]:
-    """(height, width), true on the lesion."""
-    try:
-        with Image.open(path) as mask:
-            # Grey levels, not indices: some HAM10000 palettes have white at index 0.
-            return np.asarray(mask.convert("L")) > 127
-    except (OSError, Image.DecompressionBombError) as error:
-        raise LentigoError(f"{path} is not a readable mask: {error}") from error
 
 
 def unseen(samples: Iterable[Sample], bundle: Bundle) -> list[Sample]:
