@@ -1,8 +1,14 @@
 """`lentigo-lab`. Commands import their heavy libraries when they run, so help is instant."""
 
+from lentigo_lab.cli import data, evaluate, predict
+from lentigo_lab.cli.train import train
 from lentigo_shared.console import program, run
 
 app = program("Train, evaluate and exercise Lentigo.")
+app.add_typer(data.app, name="data")
+app.command()(predict.predict)
+app.command()(evaluate.evaluate)
+app.command()(train)
 
 
 def main() -> None:

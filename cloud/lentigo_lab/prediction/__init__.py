@@ -1,0 +1,1 @@
+"""Scoring photos in bulk, with the code that the edge and the worker use."""
