@@ -19,7 +19,7 @@ from lentigo_cloud.store.tables.base import (
     Table,
 )
 from lentigo_cloud.store.tables.fleet import Device
-from lentigo_cloud.store.tables.reviews import Review
+from lentigo_cloud.store.tables.reviews import Histology, Review
 from lentigo_shared.clinical import History, Rule, Side, Site
 from lentigo_shared.diagnoses import Diagnosis, Triage
 from lentigo_shared.findings import Findings, Refusal
@@ -100,6 +100,9 @@ class Capture(Table):
         Index(None, "device_id", "id"),
         _index_where("captures_unscored", "result_id IS NULL", "received_at"),
         _index_where("captures_listed", "lane IS NOT NULL", "clinic_id", "lane", "listed_at", "id"),
+        _index_where(
+            "captures_listed_by_device", "lane IS NOT NULL", "device_id", "lane", "listed_at", "id"
+        ),
         CheckConstraint("withdrawn_at IS NULL OR lane IS NULL", name="withdrawn_is_never_listed"),
         {"sqlite_autoincrement": True},
     )
@@ -130,9 +133,10 @@ class Capture(Table):
     extractor: Mapped[str]
     findings: Mapped[Findings] = mapped_column(Packed(Findings))
 
-    # The current result and review. No foreign keys: those tables point here.
+    # The current result, review and histology. No foreign keys: those tables point here.
     result_id: Mapped[int | None]
     review_id: Mapped[int | None]
+    histology_id: Mapped[int | None]
     withdrawn_at: Mapped[datetime | None]
 
     # Only `cases.standing.settle` writes these four.
@@ -151,6 +155,9 @@ class Capture(Table):
     )
     review: Mapped[Review | None] = relationship(
         primaryjoin="foreign(Capture.review_id) == Review.id", viewonly=True
+    )
+    histology: Mapped[Histology | None] = relationship(
+        primaryjoin="foreign(Capture.histology_id) == Histology.id", viewonly=True
     )
 
 

@@ -13,6 +13,26 @@ SORTABLE = sa.String().with_variant(sa.String(collation="C"), "postgresql")
 
 def upgrade() -> None:
     op.create_table(
+        "audit_log",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("clinic_id", WHOLE, nullable=False),
+        sa.Column("at", MOMENT, nullable=False),
+        sa.Column("user_id", WHOLE, nullable=True),
+        sa.Column("token_id", WHOLE, nullable=True),
+        sa.Column("action", sa.String(32), nullable=False),
+        sa.Column("patient_id", WHOLE, nullable=True),
+        sa.Column("capture_uid", sa.Uuid(), nullable=True),
+        sa.Column("subject", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("audit_log_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("audit_log_by_clinic_id_id"), "audit_log", ["clinic_id", "id"], unique=False
+    )
+    op.create_index(
+        op.f("audit_log_by_patient_id_id"), "audit_log", ["patient_id", "id"], unique=False
+    )
+    op.create_table(
         "clinics",
         sa.Column("id", WHOLE, nullable=False),
         sa.Column("uid", sa.Uuid(), nullable=False),
@@ -35,6 +55,13 @@ def upgrade() -> None:
         sa.Column("added_at", MOMENT, nullable=False),
         sa.Column("serving_since", MOMENT, nullable=True),
         sa.PrimaryKeyConstraint("version", name=op.f("models_key")),
+    )
+    op.create_table(
+        "throttles",
+        sa.Column("source_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("attempts", WHOLE, nullable=False),
+        sa.Column("until", MOMENT, nullable=False),
+        sa.PrimaryKeyConstraint("source_hash", name=op.f("throttles_key")),
     )
     op.create_table(
         "devices",
@@ -89,8 +116,15 @@ def upgrade() -> None:
         sa.Column("id", WHOLE, nullable=False),
         sa.Column("clinic_id", WHOLE, nullable=False),
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("login", sa.String(), nullable=False),
+        sa.Column("role", sa.String(32), nullable=False),
+        sa.Column("password_hash", sa.String(), nullable=True),
+        sa.Column("must_change_password", sa.Boolean(), nullable=False),
+        sa.Column("added_at", MOMENT, nullable=False),
+        sa.Column("disabled_at", MOMENT, nullable=True),
         sa.ForeignKeyConstraint(["clinic_id"], ["clinics.id"], name=op.f("users_clinic_id_link")),
         sa.PrimaryKeyConstraint("id", name=op.f("users_key")),
+        sa.UniqueConstraint("login", name=op.f("users_one_per_login")),
     )
     op.create_table(
         "changes",
@@ -155,6 +189,31 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "sign_ins",
+        sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("user_id", WHOLE, nullable=False),
+        sa.Column("started_at", MOMENT, nullable=False),
+        sa.Column("active_at", MOMENT, nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("sign_ins_user_id_link")),
+        sa.PrimaryKeyConstraint("secret_hash", name=op.f("sign_ins_key")),
+    )
+    op.create_index(op.f("sign_ins_by_user_id"), "sign_ins", ["user_id"], unique=False)
+    op.create_table(
+        "tokens",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("clinic_id", WHOLE, nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("scopes", sa.JSON(), nullable=False),
+        sa.Column("user_id", WHOLE, nullable=True),
+        sa.Column("added_at", MOMENT, nullable=False),
+        sa.Column("revoked_at", MOMENT, nullable=True),
+        sa.ForeignKeyConstraint(["clinic_id"], ["clinics.id"], name=op.f("tokens_clinic_id_link")),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("tokens_user_id_link")),
+        sa.PrimaryKeyConstraint("id", name=op.f("tokens_key")),
+        sa.UniqueConstraint("secret_hash", name=op.f("tokens_one_per_secret_hash")),
+    )
+    op.create_table(
         "captures",
         sa.Column("id", WHOLE, nullable=False),
         sa.Column("uid", sa.Uuid(), nullable=False),
@@ -177,6 +236,7 @@ def upgrade() -> None:
         sa.Column("findings", sa.LargeBinary(), nullable=False),
         sa.Column("result_id", WHOLE, nullable=True),
         sa.Column("review_id", WHOLE, nullable=True),
+        sa.Column("histology_id", WHOLE, nullable=True),
         sa.Column("withdrawn_at", MOMENT, nullable=True),
         sa.Column("triage", sa.String(32), nullable=True),
         sa.Column("rules", sa.JSON(), nullable=False),
@@ -221,6 +281,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("lane IS NOT NULL"),
     )
     op.create_index(
+        "captures_listed_by_device",
+        "captures",
+        ["device_id", "lane", "listed_at", "id"],
+        unique=False,
+        sqlite_where=sa.text("lane IS NOT NULL"),
+        postgresql_where=sa.text("lane IS NOT NULL"),
+    )
+    op.create_index(
         "captures_unscored",
         "captures",
         ["received_at"],
@@ -228,6 +296,60 @@ def upgrade() -> None:
         sqlite_where=sa.text("result_id IS NULL"),
         postgresql_where=sa.text("result_id IS NULL"),
     )
+    op.create_table(
+        "corrections",
+        sa.Column("withdrawal", sa.Boolean(), nullable=False),
+        sa.Column("from_patient_id", WHOLE, nullable=True),
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("capture_id", WHOLE, nullable=False),
+        sa.Column("user_id", WHOLE, nullable=True),
+        sa.Column("signed_by", sa.String(), nullable=False),
+        sa.Column("signed_at", MOMENT, nullable=False),
+        sa.Column("note", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["capture_id"],
+            ["captures.id"],
+            name=op.f("corrections_capture_id_link"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["from_patient_id"],
+            ["patients.id"],
+            name=op.f("corrections_from_patient_id_link"),
+            ondelete="SET NULL",
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("corrections_user_id_link")),
+        sa.PrimaryKeyConstraint("id", name=op.f("corrections_key")),
+    )
+    op.create_index(op.f("corrections_by_capture_id"), "corrections", ["capture_id"], unique=False)
+    op.create_index(
+        op.f("corrections_by_from_patient_id"), "corrections", ["from_patient_id"], unique=False
+    )
+    op.create_table(
+        "histology",
+        sa.Column("diagnosis", sa.String(32), nullable=True),
+        sa.Column("malignant", sa.Boolean(), nullable=False),
+        sa.Column("reported_on", sa.Date(), nullable=False),
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("capture_id", WHOLE, nullable=False),
+        sa.Column("user_id", WHOLE, nullable=True),
+        sa.Column("signed_by", sa.String(), nullable=False),
+        sa.Column("signed_at", MOMENT, nullable=False),
+        sa.Column("note", sa.String(), nullable=False),
+        sa.CheckConstraint(
+            "diagnosis IS NULL OR malignant = (diagnosis IN ('mel', 'bcc', 'akiec'))",
+            name="malignancy_follows_the_diagnosis",
+        ),
+        sa.ForeignKeyConstraint(
+            ["capture_id"],
+            ["captures.id"],
+            name=op.f("histology_capture_id_link"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("histology_user_id_link")),
+        sa.PrimaryKeyConstraint("id", name=op.f("histology_key")),
+    )
+    op.create_index(op.f("histology_by_capture_id"), "histology", ["capture_id"], unique=False)
     op.create_table(
         "picture_slices",
         sa.Column("capture_id", WHOLE, nullable=False),
@@ -284,14 +406,15 @@ def upgrade() -> None:
     )
     op.create_table(
         "reviews",
-        sa.Column("id", WHOLE, nullable=False),
-        sa.Column("capture_id", WHOLE, nullable=False),
-        sa.Column("user_id", WHOLE, nullable=False),
-        sa.Column("signed_at", MOMENT, nullable=False),
         sa.Column("triage", sa.String(32), nullable=False),
         sa.Column("diagnosis", sa.String(32), nullable=True),
         sa.Column("decision", sa.String(32), nullable=False),
         sa.Column("due_on", sa.Date(), nullable=True),
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("capture_id", WHOLE, nullable=False),
+        sa.Column("user_id", WHOLE, nullable=True),
+        sa.Column("signed_by", sa.String(), nullable=False),
+        sa.Column("signed_at", MOMENT, nullable=False),
         sa.Column("note", sa.String(), nullable=False),
         sa.CheckConstraint(
             "(decision = 'follow_up') = (due_on IS NOT NULL)", name="a_follow_up_has_a_due_date"
