@@ -9,6 +9,7 @@ from lentigo_lab.data.tables import Row
 from lentigo_lab.data.vocabulary import (
     diagnosis_named,
     is_unknown,
+    number_in,
     run_together,
     spellings,
     unknown_label,
@@ -30,7 +31,7 @@ _ROLES = spellings(
         "anatomic site, anatom site general, anatom site general challenge, anatom site1",
     }
 )
-_TICKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
+_TICKS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Columns:
     def are_predictions(self, rows: Sequence[Row]) -> bool:
         """Scores under the class names: a model's answers, such as `predict` writes, not truth."""
         cells = [row[c] for _, row in rows for c in self.classes if c < len(row) and row[c]]
-        scores = sum(bool(re.fullmatch(r"0[.,]\d*[1-9]\d*|[\d.,]+e-\d+", c, re.I)) for c in cells)
+        scores = sum(0 < (number_in(cell) or 0) < 1 for cell in cells)
         return scores > len(cells) / 10
 
     def diagnosis(self, cells: Sequence[str]) -> Diagnosis | None:
@@ -87,7 +88,7 @@ def is_header(cells: Sequence[str]) -> bool:
 def _ticked(text: str) -> bool | None:
     if is_unknown(text):
         return None
-    ticked = _TICKS.get(re.sub(r"[.,]0*$", "", text.casefold()))
-    if ticked is None:
+    number = _TICKS.get(run_together(text), number_in(text))
+    if number not in {0, 1}:
         raise ValueError(f"{text!r} stands under a diagnosis: write 1 or 0")
-    return ticked
+    return number == 1

@@ -69,7 +69,7 @@ def add_table(said: Statements, table: Table, index: PhotoIndex) -> None:
             choices = " or ".join(photo.name for photo in photos[:3])
             said.faults.append(f"{place}: {name!r} could be {choices}: write which")
         elif not photos:
-            if name and sum(map(bool, cells)) > 1:
+            if vocabulary.words(name) not in {"", "total"} and sum(map(bool, cells)) > 1:
                 said.missing.setdefault(name, place)
         elif any(cells[width:]):
             said.faults.append(f"{place}: more cells than the header: quote text with a separator")

@@ -44,6 +44,9 @@ def read_dataset(folder: Path, *, seed: int = 0) -> list[Sample]:
         log.warning("Listed but not found: %d, such as %r (%s)", len(missing), name, place)
     if unread := found.said.unread:
         log.warning("Details taken as unknown: %d, such as %s", len(unread), unread[0])
+    tables = found.tables + found.ignored_tables
+    if tables and not any(sample.label for sample in found.samples):
+        log.warning("No labels for these photos in %s", ", ".join(tables))
     return found.samples
 
 
@@ -81,6 +84,8 @@ def survey(folder: Path, *, seed: int = 0) -> Survey:
     ]
     said.faults += _crossings(samples, said)
     listed = {name: next(iter(facts.splits)) for name, facts in said.facts.items() if facts.splits}
+    if not listed and "split.csv" in map(str.casefold, used + ignored):
+        said.faults.append("split.csv gives no photo a split: it needs 'image' and 'split' columns")
     stated = listed or splits_by_folder(samples, folder)
     return Survey(
         samples=assign_splits(samples, stated=stated, seed=seed),
@@ -96,7 +101,9 @@ def _read_tables(
     said: labels.Statements, paths: list[Path], folder: Path, index: PhotoIndex
 ) -> tuple[list[str], list[str], list[tuple[Path, str]]]:
     """The names of the files used and of those ignored, and why some could not be used."""
-    used, ignored, doubts = [], [], []
+    used: list[str] = []
+    ignored: list[str] = []
+    doubts = []
     for path in paths:
         name = path.relative_to(folder).as_posix()
         try:

@@ -91,6 +91,15 @@ def _diagnosis(text: str) -> Diagnosis | None:
     return None if contradicted else diagnosis
 
 
+@lru_cache(maxsize=4096)
+def number_in(text: str) -> float | None:
+    """With a decimal point or comma. Ages and scores have no thousands to confuse it with."""
+    try:
+        return float(unicodedata.normalize("NFKC", text).replace(",", "."))
+    except ValueError:
+        return None
+
+
 def split_named(text: str) -> Split | None:
     return _SPLITS.get(run_together(text))
 
@@ -108,14 +117,13 @@ def parse_sex(text: str) -> str | None:
 
 
 def parse_age(text: str) -> int | None:
-    """Whole years. HAM10000 writes 0 for some unknown ages, so 0 is unknown."""
+    """Whole years. 0 is unknown: in HAM10000 it cannot be told from a blank."""
     if is_unknown(text):
         return None
-    plain = unicodedata.normalize("NFKC", text).casefold()
-    years = re.fullmatch(r"(\d{1,3})(?:[.,]\d*)? ?(?:\+|y|yo|yrs?|years?)?\.?", plain)
-    if not years or int(years[1]) > 120:
+    years = number_in(re.sub(r"(?i)(\+|y|yo|yrs?|years?)\.?$", "", text))
+    if years is None or not 0 <= years <= 120:
         raise ValueError(f"{text!r} is not an age in years")
-    return int(years[1]) or None
+    return int(years) if years else None
 
 
 def parse_site(text: str) -> str | None:

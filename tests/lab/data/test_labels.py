@@ -26,13 +26,15 @@ def read(folder):
         "\ufeffFile Name ;Dx;Age (years)\r\n0012.JPG; Melanoma ;45,0\r\n;;\r\né 1.2.png;NV;n/a",
         "sep=;\nClinic report\n\nlabel;image;age;\nMEL;12;45 years;\nNaevus;e\u0301 1.2;0;\n",
         'id,photo,class,age\r7,C:\\photos\\0012.jpg,"Melanoma, NOS",45\r8,photos/é 1.2.PNG,nv\r',
-        "image,label,dx,age\n0012,4,mel,45\né 1.2,5,nv,\nTotal,,,\n",
+        "image,mel,nv,age\n0012,1.00E+00,0.00E+00,4.5E+01\né 1.2,０,TRUE,\n",
+        "image,label,dx,age\n0012,4,mel,45\né 1.2,5,nv,\nTotal,9,,45\n",
         "image,dx,age\n0012,mel,45\né 1.2,nv,\n".encode("cp1252"),
         "image\tdx\tage\r\n0012\tmel\t45\r\né 1.2\tnv\t\r\n".encode("utf-16"),
     ],
 )
-def test_csv_as_people_save_it(folder, content):
+def test_csv_as_people_save_it(folder, content, caplog):
     assert read(lay_out(folder, {"labels.csv": content})) == EXPECTED
+    assert not caplog.text
 
 
 def test_a_workbook_with_notes_a_title_and_numbers_for_names(folder):

@@ -56,6 +56,7 @@ def test_split_csv_is_followed_and_an_unlisted_view_joins_its_lesion(folder):
     ("rows", "message"),
     [
         ("1a,train\n1b,test", r"L1 is in train \(split.csv, line 2\) and test \(split.csv, line 3"),
+        ("", "split.csv gives no photo a split"),
         ("1a,later", "split.csv, line 2: 'later' is not a split"),
     ],
 )
