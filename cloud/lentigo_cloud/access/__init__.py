@@ -1,0 +1,1 @@
+"""Who may call the cloud, and the record of what they did."""

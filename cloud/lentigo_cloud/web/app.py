@@ -1,0 +1,38 @@
+"""The web application: the API and the pages."""
+
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from lentigo_cloud.home import Home
+from lentigo_cloud.web import problems
+from lentigo_cloud.web.gate import Gate
+from lentigo_cloud.web.limits import MAX_BODY_BYTES, storable
+from lentigo_cloud.web.pages import STATIC
+
+# One router a line. The first route that matches a path answers it.
+ROUTERS = []
+
+
+def create_app(home: Home) -> FastAPI:
+    app = FastAPI(
+        title="Lentigo",
+        summary="Skin-lesion triage. Decision support for research, not a medical device.",
+        version=version("lentigo"),
+        docs_url=None,
+        redoc_url=None,
+        max_body_size=MAX_BODY_BYTES,
+        dependencies=[Depends(storable)],
+        responses={"4XX": {"model": problems.Problem, "description": "Refused, with the cause"}},
+        exception_handlers=dict.fromkeys(problems.HANDLED, problems.explain),
+        generate_unique_id_function=lambda route: route.name,
+        # Traces would carry whole paths, and with them patient ids.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.home = home
+    app.add_middleware(Gate, public_host=home.settings.public_host)
+    for router in ROUTERS:
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=STATIC), name="static")
+    return app

@@ -1,0 +1,91 @@
+"""The middleware that every request passes: browser defences, headers and the log."""
+
+import logging
+import time
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from fastapi import Request, Response
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lentigo_cloud.web.problems import problem
+
+log = logging.getLogger(__name__)
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; style-src-attr 'unsafe-inline'; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # Addresses hold patient ids. With `no-referrer`, browsers would hide our own forms' origin.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, *, public_host: str) -> None:
+        self._app = app
+        self._names = {"localhost", public_host.lower()}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request, started, status = Request(scope), time.perf_counter(), 0
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                headers = MutableHeaders(scope=message)
+                if scope["path"].startswith("/static/"):
+                    headers.setdefault("Cache-Control", "no-cache")
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        try:
+            await (self._refusal(request) or self._app)(scope, receive, send_with_headers)
+        except Exception:
+            log.exception("%s failed", _template(scope))
+            if status:
+                raise
+            failure = problem(request, 500, "Lentigo failed. The server's log says where.")
+            await failure(scope, receive, send_with_headers)
+        elapsed = 1000 * (time.perf_counter() - started)
+        log.info("%s %d %.0f ms", _template(scope), status, elapsed)
+
+    def _refusal(self, request: Request) -> Response | None:
+        if not self._is_ours(request.headers.get("host", "")):
+            cause = "Lentigo is not set up under this host name: see the setting public_host."
+            return problem(request, 400, cause)
+        if request.method not in ("GET", "HEAD", "OPTIONS") and _is_cross_site(request):
+            return problem(request, 403, "The request came from a page of another site.")
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        """A hostile site can point its own name at this machine, but it cannot own our address."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self._names or ip_address(name) is not None
+        except ValueError:
+            return False
+
+
+def _is_cross_site(request: Request) -> bool:
+    """Browsers say where a request comes from, and no page can make them lie about it."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers["host"]
+
+
+def _template(scope: Scope) -> str:
+    """The path itself can hold a patient id, so it is never logged."""
+    route = scope.get("route")
+    return f"{scope['method']} {route.path}" if route else "(no route)"

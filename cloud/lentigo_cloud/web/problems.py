@@ -1,0 +1,98 @@
+"""Errors as answers: JSON for programs, and a page for people."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from urllib.parse import quote, urlencode
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from lentigo_cloud.access.callers import ForbiddenError
+from lentigo_cloud.access.throttle import ThrottledError
+from lentigo_cloud.web.guards import PasswordChangeError
+from lentigo_cloud.web.limits import MAX_BODY_BYTES
+from lentigo_cloud.web.pages import render
+from lentigo_shared.errors import (
+    ConflictError,
+    DeniedError,
+    LentigoError,
+    NotFoundError,
+    UnavailableError,
+)
+
+HANDLED = (LentigoError, RequestValidationError, HTTPException)
+
+_FOR_PROGRAMS = ("/api/", "/fhir", "/metrics", "/healthz", "/readyz", "/openapi.json")
+_STATUSES = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    ForbiddenError: 403,
+    DeniedError: 401,
+    ThrottledError: 429,
+    UnavailableError: 503,
+}
+
+
+class Problem(BaseModel):
+    detail: str
+    """The cause, in one line."""
+
+
+def status_of(error: LentigoError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+
+
+def explain(request: Request, error: Exception) -> Response:
+    """The handler of every error in `HANDLED`."""
+    if isinstance(error, RequestValidationError):
+        # The library's own answer repeats the input, which can be huge, or not even text.
+        first = error.errors()[0]
+        field = ".".join(str(part) for part in first["loc"][1:] or first["loc"])
+        cause = first["msg"].removeprefix("Value error, ")
+        return problem(request, 422, f"{field[:100]}: {cause[:300]}")
+    if isinstance(error, HTTPException):
+        too_large = f"A request's body has at most {MAX_BODY_BYTES:,} bytes."
+        detail = too_large if error.status_code == 413 else error.detail
+        return problem(request, error.status_code, detail, error.headers)
+    assert isinstance(error, LentigoError)
+    status = status_of(error)
+    if _wants_page(request) and isinstance(error, PasswordChangeError):
+        return RedirectResponse("/account", 303)
+    if _wants_page(request) and status == 401:
+        return RedirectResponse(f"/sign-in?{urlencode({'next': _way_back(request)})}", 303)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if isinstance(error, UnavailableError):
+        headers["Retry-After"] = str(error.seconds if isinstance(error, ThrottledError) else 5)
+    return problem(request, status, str(error), headers)
+
+
+def problem(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    detail = detail.encode(errors="replace").decode()
+    response: Response
+    if _wants_page(request):
+        title = HTTPStatus(status).phrase.capitalize() if status != 422 else "That did not work"
+        response = render(request, "problem.html", title=title, detail=detail)
+    else:
+        response = JSONResponse({"detail": detail})
+    response.status_code = status
+    response.headers.update(headers or {})
+    return response
+
+
+def _wants_page(request: Request) -> bool:
+    """A browser says what a request is for. With other clients, the path decides."""
+    if destination := request.headers.get("sec-fetch-dest"):
+        return destination == "document"
+    return not request.scope["path"].startswith(_FOR_PROGRAMS)
+
+
+def _way_back(request: Request) -> str:
+    if request.method != "GET":
+        return "/"
+    query = request.scope["query_string"].decode("latin-1")
+    return quote(request.scope["path"]) + (f"?{query}" if query else "")
