@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lentigo_edge.vision.photo import MAX_BYTES, SUFFIXES
-from lentigo_lab.data.masks import is_predicted_mask
+from lentigo_lab.data.masks import PREDICTED_MASK
 from lentigo_shared.errors import LentigoError
 
 T = TypeVar("T")
@@ -51,15 +51,39 @@ def find_files(folder: Path) -> Files:
     if not folder.is_dir():
         raise LentigoError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}")
     found = Files()
+    pictures = {}
     for path, among_masks in _walk(folder, among_masks=False, above=set()):
         if _TABLE.fullmatch(path.name):
             found.tables.append(path)
-        elif path.suffix.lower() in SUFFIXES and not _ISIC_ANNOTATION.search(path.stem):
-            if path.suffix == ".png" and is_predicted_mask(path):
-                continue
-            is_mask = among_masks or _MASK_END.search(path.stem)
-            (found.masks if is_mask else found.photos).append(path)
+        elif _is_picture(path):
+            pictures[path] = among_masks or bool(_MASK_END.search(path.stem))
+    stems = {path.stem for path, mask_like in pictures.items() if not mask_like}
+    for path, mask_like in pictures.items():
+        # A lone face_mask.jpg is a photo, and must not drop out unnoticed.
+        is_mask = mask_like and (path.suffix == ".png" or _MASK_END.sub("", path.stem) in stems)
+        (found.masks if is_mask else found.photos).append(path)
     return found
+
+
+def _is_picture(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix == ".png":
+        return not _ISIC_ANNOTATION.search(path.stem) and not is_predicted_mask(path)
+    if not suffix.strip(".0123456789"):  # As imaging systems name DICOM: IM0001, or 1.2.840.1.
+        return path.name != "DICOMDIR" and _start(path)[128:] == b"DICM"
+    return suffix in SUFFIXES
+
+
+def is_predicted_mask(path: Path) -> bool:
+    return PREDICTED_MASK in _start(path)
+
+
+def _start(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(132)
+    except OSError:
+        return b""  # Whoever reads the photo reports the cause.
 
 
 def _walk(folder: Path, *, among_masks: bool, above: set[Path]) -> Iterator[tuple[Path, bool]]:

@@ -9,8 +9,8 @@ from PIL.PngImagePlugin import PngInfo
 
 from lentigo_shared.errors import LentigoError
 
-# Marks our own output, which must never pass for a photo or for a true outline.
-_KEY, _MARK = "Software", "Lentigo outline"
+PREDICTED_MASK = b"Software\0Lentigo outline"
+"""A PNG text chunk on our own masks, which must never pass for photos or for true outlines."""
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
@@ -26,13 +26,5 @@ def read_mask(path: Path) -> NDArray[np.bool_]:
 
 def write_predicted_mask(path: Path, mask: NDArray[np.uint8]) -> None:
     info = PngInfo()
-    info.add_text(_KEY, _MARK)
+    info.add(b"tEXt", PREDICTED_MASK)
     Image.fromarray(mask).save(path, "PNG", pnginfo=info, compress_level=1)
-
-
-def is_predicted_mask(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return f"{_KEY}\0{_MARK}".encode() in file.read(96)
-    except OSError:
-        return False  # Whoever reads the file reports the cause.

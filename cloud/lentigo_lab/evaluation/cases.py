@@ -1,7 +1,7 @@
 """A bundle's answers beside the truth, as arrays that can be resampled."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -36,7 +36,8 @@ class Cases:
     lesion: Indices
 
     def __getitem__(self, rows: Indices | Flags) -> "Cases":
-        return Cases(*(getattr(self, field.name)[rows] for field in fields(self)))
+        numbers = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Cases(*(column.take(numbers, axis=0) for column in vars(self).values()))
 
     @property
     def cancer(self) -> Flags:

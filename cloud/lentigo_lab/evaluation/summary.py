@@ -119,13 +119,14 @@ def _groups(values: list[str | None], cases: Cases, seed: int) -> dict[str, Grou
 
 
 def _mistakes(samples: Sequence[Sample], cases: Cases) -> list[Mistake]:
-    """Cleared cancers first, then the wrong labels that gave the truth least. One per lesion."""
+    """By harm, then by how little the truth was given. One for each lesion."""
     cleared = cases.cancer & cases.triaged(Triage.LOW_RISK)
+    missed = cases.cancer & ~np.isin(cases.called, np.flatnonzero(metrics.IS_CANCER))
     belief = cases.probabilities[np.arange(len(samples)), cases.truth]
     wrong = (cases.called != cases.truth) & ~cases.refused
     risk = cases.risk
     worst: dict[int, int] = {}
-    for row in np.lexsort((belief, ~cleared)):
+    for row in np.lexsort((belief, ~missed, ~cleared)):
         if wrong[row]:
             worst.setdefault(cases.lesion[row], row)
     return [

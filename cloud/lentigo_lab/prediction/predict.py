@@ -7,8 +7,8 @@ from pathlib import Path
 
 from lentigo_edge.vision.examiner import Examination
 from lentigo_edge.vision.photo import SUFFIXES
-from lentigo_lab.data.files import NamedPhoto, find_files, name_photos
-from lentigo_lab.data.masks import is_predicted_mask, write_predicted_mask
+from lentigo_lab.data.files import NamedPhoto, find_files, is_predicted_mask, name_photos
+from lentigo_lab.data.masks import write_predicted_mask
 from lentigo_lab.machine import whole_file
 from lentigo_lab.prediction.scoring import Scored, score_photos
 from lentigo_shared.bundle import Bundle

@@ -101,6 +101,12 @@ def test_a_plain_folder_is_valid_and_predictions_are_not_labels(tmp_path):
     assert (one.label, one.lesion, one.mask) == (None, "a", tmp_path / "masks/a.png")
 
 
+def test_photos_are_not_lost_to_their_names(tmp_path):
+    dicom = bytes(128) + b"DICM"
+    lay_out(tmp_path, {"face_mask.jpg": None, "IM01": dicom, "DICOMDIR": dicom, "README": None})
+    assert list(labels(tmp_path)) == ["IM01", "face_mask"]
+
+
 def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     lay_out(tmp_path, {"store/a.jpg": None, "set/b.jpg": None})
     (tmp_path / "set/mel").symlink_to(tmp_path / "store")
