@@ -10,9 +10,12 @@ from lentigo_cloud.web import problems
 from lentigo_cloud.web.gate import Gate
 from lentigo_cloud.web.limits import MAX_BODY_BYTES, storable
 from lentigo_cloud.web.pages import STATIC
+from lentigo_cloud.web.people import sign_in
 
 # One router a line. The first route that matches a path answers it.
-ROUTERS = []
+ROUTERS = [
+    sign_in.router,
+]
 
 
 def create_app(home: Home) -> FastAPI:

@@ -45,6 +45,12 @@ def status_of(error: LentigoError) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
 
 
+def headers_for(error: LentigoError) -> dict[str, str]:
+    if isinstance(error, UnavailableError):
+        return {"Retry-After": str(error.seconds if isinstance(error, ThrottledError) else 5)}
+    return {"WWW-Authenticate": "Bearer"} if status_of(error) == 401 else {}
+
+
 def explain(request: Request, error: Exception) -> Response:
     """The handler of every error in `HANDLED`."""
     if isinstance(error, RequestValidationError):
@@ -63,10 +69,7 @@ def explain(request: Request, error: Exception) -> Response:
         return RedirectResponse("/account", 303)
     if _wants_page(request) and status == 401:
         return RedirectResponse(f"/sign-in?{urlencode({'next': _way_back(request)})}", 303)
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-    if isinstance(error, UnavailableError):
-        headers["Retry-After"] = str(error.seconds if isinstance(error, ThrottledError) else 5)
-    return problem(request, status, str(error), headers)
+    return problem(request, status, str(error), headers_for(error))
 
 
 def problem(

@@ -1,0 +1,1 @@
+"""Signing in, and the administration of users, tokens and the audit log."""
