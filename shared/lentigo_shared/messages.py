@@ -19,13 +19,6 @@ Word = Annotated[str, Meta(pattern=r"^[\w.+-]{1,64}\Z")]
 Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{0,300}\Z")]
 
 
-class Position(Struct, frozen=True, order=True, array_like=True):
-    """A point in a clinic's numbered changes. The epoch rises when a backup is restored."""
-
-    epoch: Count = 0
-    number: Count = 0
-
-
 class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """From a device. Unknown fields are refused, which also bounds the nesting."""
 
@@ -48,8 +41,6 @@ class Capture(Request, frozen=True):
     """Whether the review picture may follow."""
     heard_at: Clock | None = None
     """The cloud's time in its last answer: the photo cannot be older."""
-    cursor: Position = Position()
-    """The changes that the device knew of, to tell a new visit from one that was erased."""
 
 
 class Withdrawal(Request, frozen=True):
@@ -78,9 +69,11 @@ class Health(Request, frozen=True):
 
 
 class Sync(Request, frozen=True):
-    """Asks for the changes after `cursor`, and says how the device is."""
+    """Asks for the changes after a number, and says how the device is."""
 
-    cursor: Position
+    epoch: Count
+    """The epoch that the number belongs to. It changes when a backup is restored."""
+    after: Count
     health: Health
 
 

@@ -49,3 +49,11 @@ def decode(payload: bytes, kind: type[M]) -> M:
 def digest(payload: bytes) -> bytes:
     """The name under which a message gets its receipt, even one that cannot be read."""
     return hashlib.sha256(payload).digest()[:16]
+
+
+def inspect(payload: bytes) -> object:
+    """Whatever the body holds, checked against nothing; or its bytes, if it is not MessagePack."""
+    try:
+        return msgspec.msgpack.decode(payload[_HEADER.size :])
+    except (ValueError, RecursionError):
+        return payload

@@ -35,12 +35,12 @@ def ensure_patients(
     query = select(Patient.key, Patient.id).where(
         Patient.clinic_id == clinic.id, Patient.key.in_(keys.values())
     )
-    ids = {key: row_id for key, row_id in session.execute(query)}
+    ids = dict(session.execute(query).all())
     new = {key: identifier for identifier, key in reversed(keys.items()) if key not in ids}
     if new:
         rows = [{"clinic_id": clinic.id, "key": key, "identifier": new[key]} for key in new]
         added = session.execute(insert(Patient).returning(Patient.key, Patient.id), rows)
-        ids |= {key: row_id for key, row_id in added}
+        ids |= dict(added.all())
     return {identifier: ids[key] for identifier, key in keys.items()}
 
 

@@ -1,8 +1,18 @@
 """`lentigo-cloud`. Commands import their heavy libraries when they run, so help is instant."""
 
+from lentigo_cloud.cli import broker, clinic, device, init, parts, rejected
 from lentigo_shared.console import program, run
 
 app = program("Run and administer the Lentigo cloud.")
+app.command()(parts.up)
+app.command()(parts.ingest)
+app.command()(parts.worker)
+app.command()(parts.api)
+app.add_typer(rejected.app, name="rejected")
+app.command()(init.init)
+app.command()(broker.broker)
+app.add_typer(clinic.app, name="clinic")
+app.add_typer(device.app, name="device")
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 
 from sqlalchemy import select
@@ -11,6 +12,7 @@ from lentigo_cloud.home import Home
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Model
 from lentigo_shared.bundle import Bundle
+from lentigo_shared.errors import LentigoError, UnavailableError
 
 
 def keep_bundle(home: Home, session: Session, bundle: Bundle) -> Model:
@@ -42,4 +44,16 @@ def serving(session: Session) -> dict[str, str]:
         .where(Model.serving_since.is_not(None))
         .order_by(Model.serving_since)
     )
-    return {extractor: version for extractor, version in session.execute(query)}
+    return dict(session.execute(query).all())
+
+
+def kept_bundle(home: Home, version: str) -> Bundle:
+    try:
+        return _open(home.bundles / version)
+    except (LentigoError, OSError) as error:
+        raise UnavailableError(f"Model {version} cannot be loaded: {error}") from error
+
+
+@lru_cache(maxsize=16)
+def _open(path: Path) -> Bundle:
+    return Bundle.open(path)

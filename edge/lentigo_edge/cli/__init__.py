@@ -1,8 +1,13 @@
 """`lentigo-edge`. Commands import their heavy libraries when they run, so help is instant."""
 
+from lentigo_edge.cli import agent, capture, enrol
 from lentigo_shared.console import program, run
 
 app = program("Run a Lentigo capture device.")
+app.command()(agent.run)
+app.command()(capture.capture)
+app.command()(agent.status)
+app.command()(enrol.enrol)
 
 
 def main() -> None:

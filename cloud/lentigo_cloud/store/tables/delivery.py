@@ -32,10 +32,10 @@ class Change(Table):
     at: Mapped[Stamp]
 
 
-class EarlyWithdrawal(Table):
-    """A withdrawal that arrived before its capture."""
+class DeviceWithdrawal(Table):
+    """A device's wish to withdraw a capture, which may have yet to arrive."""
 
-    __tablename__ = "early_withdrawals"
+    __tablename__ = "device_withdrawals"
 
     device_id: Mapped[DeviceId] = mapped_column(primary_key=True)
     capture_uid: Mapped[UUID] = mapped_column(primary_key=True)
@@ -58,9 +58,8 @@ class Erasure(Table):
 
     clinic_id: Mapped[ClinicId] = mapped_column(primary_key=True)
     patient_hash: Mapped[bytes] = mapped_column(primary_key=True)
-    epoch: Mapped[int]
-    number: Mapped[int]
     at: Mapped[Stamp]
+    """Read from the clock while the clinic is locked."""
 
 
 class RejectedMessage(Table):

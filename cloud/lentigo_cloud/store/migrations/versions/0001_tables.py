@@ -90,8 +90,6 @@ def upgrade() -> None:
         "erasures",
         sa.Column("clinic_id", WHOLE, nullable=False),
         sa.Column("patient_hash", sa.LargeBinary(), nullable=False),
-        sa.Column("epoch", WHOLE, nullable=False),
-        sa.Column("number", WHOLE, nullable=False),
         sa.Column("at", MOMENT, nullable=False),
         sa.ForeignKeyConstraint(
             ["clinic_id"], ["clinics.id"], name=op.f("erasures_clinic_id_link")
@@ -142,13 +140,13 @@ def upgrade() -> None:
         op.f("changes_by_device_id_number"), "changes", ["device_id", "number"], unique=False
     )
     op.create_table(
-        "early_withdrawals",
+        "device_withdrawals",
         sa.Column("device_id", sa.String(), nullable=False),
         sa.Column("capture_uid", sa.Uuid(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["device_id"], ["devices.id"], name=op.f("early_withdrawals_device_id_link")
+            ["device_id"], ["devices.id"], name=op.f("device_withdrawals_device_id_link")
         ),
-        sa.PrimaryKeyConstraint("device_id", "capture_uid", name=op.f("early_withdrawals_key")),
+        sa.PrimaryKeyConstraint("device_id", "capture_uid", name=op.f("device_withdrawals_key")),
     )
     op.create_table(
         "lesions",

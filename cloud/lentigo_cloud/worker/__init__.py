@@ -1,0 +1,1 @@
+"""Scoring stored captures, on Celery."""

@@ -1,0 +1,41 @@
+"""The long-running process of a device."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from lentigo_edge import presence
+from lentigo_edge.device import Device
+from lentigo_edge.identity import Identity
+from lentigo_edge.outbox import rescue
+from lentigo_edge.outbox.database import FILE_NAME
+from lentigo_edge.uplink import Uplink
+
+log = logging.getLogger(__name__)
+
+
+def run(home: Path, stop: threading.Event) -> None:
+    identity = Identity.load(home)
+    with presence.claim(home) as tell:
+        if not rescue.is_sound(home / FILE_NAME):
+            rescue.rescue(home / FILE_NAME)
+        device = Device.open(home)
+        with closing(device.outbox), delivering(device) as uplink:
+            log.info("Device %s of %s is running", identity.name, identity.clinic_name)
+            told = ""
+            while not stop.wait(0.2):
+                line = f"offline: {uplink.link.fault}" if uplink.link.fault else "connected"
+                if line != told:
+                    tell(told := line)
+
+
+@contextmanager
+def delivering(device: Device) -> Iterator[Uplink]:
+    uplink = Uplink(device)
+    uplink.start()
+    try:
+        yield uplink
+    finally:
+        uplink.stop()

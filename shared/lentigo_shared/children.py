@@ -1,0 +1,97 @@
+"""Child processes that never outlive their parent. Run as a module, this is such a child."""
+
+import importlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+
+def python_command(module: str, *arguments: object) -> list[str]:
+    """The command that runs `module.main()` with these arguments until its parent ends."""
+    return [sys.executable, "-P", "-m", __name__, module, *map(str, arguments)]
+
+
+class Child:
+    """A process that can be started again. It leads a group, so that a kill takes all of it."""
+
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str],
+        *,
+        log: Path | None = None,
+        environment: Mapping[str, str] | None = None,
+        user: str | None = None,
+        stop_signal: int = signal.SIGTERM,
+    ) -> None:
+        self.name = name
+        self.started_at = 0.0
+        self._command, self._log, self._user, self._stop_signal = command, log, user, stop_signal
+        # Numeric libraries would each start a thread per core, and slow one another.
+        self._environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, **(environment or {})}
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    @property
+    def pid(self) -> int:
+        assert self._process
+        return self._process.pid
+
+    def start(self) -> None:
+        self.kill()
+        with ExitStack() as files:
+            log = files.enter_context(self._log.open("ab")) if self._log else None
+            self._process = subprocess.Popen(
+                self._command,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=self._environment,
+                user=self._user,
+                cwd="/" if self._user else None,
+                process_group=0,
+            )
+        self.started_at = time.monotonic()
+
+    def ask_to_stop(self) -> None:
+        if self._process:
+            self._process.send_signal(self._stop_signal)
+
+    def kill(self) -> None:
+        process, self._process = self._process, None
+        if process and process.stdin:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.stdin.close()
+            process.wait()
+
+
+def stop_all(children: Iterable[Child], *, patience: float = 10) -> None:
+    children = list(children)
+    for child in children:
+        child.ask_to_stop()
+    deadline = time.monotonic() + patience
+    while any(child.running for child in children) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    for child in children:
+        child.kill()
+
+
+def _follow_parent() -> None:
+    # Nothing is ever written to the pipe: the read ends when the parent does, however it dies.
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    importlib.import_module(sys.argv.pop(1)).main()

@@ -1,0 +1,28 @@
+"""Listening sockets, with one clear line for a port that cannot be had."""
+
+import socket
+
+from lentigo_shared.errors import LentigoError
+
+
+def listen(host: str, port: int, *, setting: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0].lower()
+        raise LentigoError(
+            f"Cannot listen on {host}:{port}: {cause}. Free the port, or change {setting}."
+        ) from error
+    # Accepted connections inherit it. asyncio sets it only on sockets that it made itself.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def is_listening(host: str, port: int) -> bool:
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    try:
+        socket.create_connection((reachable, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
