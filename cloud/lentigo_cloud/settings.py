@@ -1,5 +1,7 @@
 """The cloud's settings. With none given, everything runs on loopback with nothing installed."""
 
+import re
+from contextlib import suppress
 from ipaddress import ip_address
 from typing import Annotated, Literal
 
@@ -13,6 +15,16 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 def _address(text: str) -> str:
     return str(ip_address(text))
+
+
+def _host(text: str) -> str:
+    with suppress(ValueError):
+        if ip_address(text).is_unspecified:
+            text = ""
+        return _address(text)
+    if not re.fullmatch(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*", text := text.lower()):
+        raise ValueError("must be the name or address of one host, without a scheme or a port")
+    return text
 
 
 def _scheme(*schemes: str) -> AfterValidator:
@@ -29,7 +41,7 @@ class Settings(HomeSettings):
 
     listen: Annotated[str, AfterValidator(_address)] = "127.0.0.1"
     """The address that the API and the broker listen on. Off loopback, the API uses TLS."""
-    public_host: str = "127.0.0.1"
+    public_host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
     """The name or address at which devices and people reach this cloud."""
     api_port: Port = 8750
     """The port of the API and the pages."""

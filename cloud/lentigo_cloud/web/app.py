@@ -6,15 +6,21 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from lentigo_cloud.home import Home
-from lentigo_cloud.web import problems
+from lentigo_cloud.web import enrolment, problems, reference
+from lentigo_cloud.web.api import routes as api
 from lentigo_cloud.web.gate import Gate
 from lentigo_cloud.web.limits import MAX_BODY_BYTES, storable
 from lentigo_cloud.web.pages import STATIC
-from lentigo_cloud.web.people import sign_in
+from lentigo_cloud.web.people import admin_api, admin_pages, sign_in
 
 # One router a line. The first route that matches a path answers it.
 ROUTERS = [
+    enrolment.router,
     sign_in.router,
+    admin_api.router,
+    admin_pages.router,
+    reference.router,
+    api.router,
 ]
 
 
@@ -23,8 +29,7 @@ def create_app(home: Home) -> FastAPI:
         title="Lentigo",
         summary="Skin-lesion triage. Decision support for research, not a medical device.",
         version=version("lentigo"),
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         max_body_size=MAX_BODY_BYTES,
         dependencies=[Depends(storable)],
         responses={"4XX": {"model": problems.Problem, "description": "Refused, with the cause"}},

@@ -1,0 +1,69 @@
+"""Make a home ready for its first start. Each step can be repeated, so a broken run can be too."""
+
+import secrets
+import time
+
+from pydantic import ValidationError
+from sqlalchemy import select
+
+from lentigo_cloud.broker.listeners import check_settings
+from lentigo_cloud.fleet.clinics import add_clinic
+from lentigo_cloud.fleet.models import keep_bundle
+from lentigo_cloud.home import Home
+from lentigo_cloud.pki.authority import make_authorities
+from lentigo_cloud.pki.servers import internal_file, server_file
+from lentigo_cloud.settings import Settings
+from lentigo_cloud.store.tables.fleet import Clinic, Deployment
+from lentigo_shared.bundle import Bundle
+from lentigo_shared.enrolment import is_loopback
+from lentigo_shared.errors import ConflictError, LentigoError
+from lentigo_shared.files import write_whole
+from lentigo_shared.settings import FILE_NAME
+
+
+def set_up(home: Home, *, clinic: str = "Clinic") -> Clinic:
+    """Make the folders, keys, tables and model, and return the deployment's first clinic."""
+    for folder in (home.path, home.keys):
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o700)
+    make_authorities(home)
+    server_file(home)
+    internal_file(home)
+    home.database.migrate()
+    with home.database.write() as session:
+        if session.scalar(select(Deployment)) is None:
+            session.add(Deployment(epoch=int(time.time())))
+        first = session.scalar(select(Clinic).order_by(Clinic.id).limit(1))
+        first = first or add_clinic(session, clinic)
+        keep_bundle(home, session, Bundle.open())
+    # Only settings that have worked are kept: a mistyped database URL must not stick.
+    if not (home.path / FILE_NAME).exists():
+        home.settings.save(home.path)
+    (home.path / FILE_NAME).chmod(0o600)
+    if not home.is_set_up:
+        write_whole(home.secret_path, secrets.token_bytes(32))
+    return first
+
+
+def with_settings(home: Home, **options: str | int | None) -> Home:
+    """The home with the options of `init` applied, if they make a deployment that can work."""
+    chosen = {name: value for name, value in options.items() if value is not None}
+    try:
+        settings = Settings.model_validate(home.settings.model_dump() | chosen)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        raise LentigoError(f"--{str(first['loc'][0]).replace('_', '-')}: {cause}") from error
+    file = home.path / FILE_NAME
+    if file.exists() and settings != home.settings:
+        raise ConflictError(f"{file} exists, with other values. Change them there.")
+    if not settings.on_loopback and "broker" not in chosen and not file.exists():
+        settings = settings.model_copy(update={"broker": "mosquitto"})
+    if settings.on_loopback and not is_loopback(settings.public_host):
+        raise LentigoError(
+            f"Nobody could reach {settings.public_host} on loopback. Add --listen 0.0.0.0."
+        )
+    if not settings.on_loopback and is_loopback(settings.public_host):
+        raise LentigoError("Add --public-host: the name or address at which devices reach it.")
+    check_settings(settings)
+    return Home(home.path, settings)

@@ -1,0 +1,143 @@
+"""Who this device is, and the renewals that keep it so."""
+
+import base64
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Self
+from uuid import UUID
+
+import httpx
+
+from lentigo_edge.credentials import FILE_NAME, Credentials, read_grant
+from lentigo_edge.trust import ask, cloud_client, cloud_url
+from lentigo_shared.enrolment import RENEW_PATH, SIGNATURE, statement
+from lentigo_shared.errors import DeniedError, LentigoError, UnavailableError
+from lentigo_shared.link import Endpoint
+
+RENEW_AT_AGE = timedelta(days=30)
+STRUGGLE_SECONDS = 10.0
+"""A link that has failed for this long may be failing on the certificate."""
+PAUSE_AFTER_RENEWAL_SECONDS = 300.0
+PAUSE_AFTER_FAILURE_SECONDS = 15.0
+
+_SAME_STRUGGLE_SECONDS = 30.0
+_DAY_SECONDS = 86_400.0
+
+log = logging.getLogger(__name__)
+
+
+class Identity:
+    """The clock can only bring a renewal forward. A link that keeps failing brings one too."""
+
+    def __init__(self, credentials: Credentials) -> None:
+        self.credentials = credentials
+        self._lock = threading.Lock()
+        self._denial: str | None = None
+        # All four are on the monotonic clock.
+        self._renewed_at = self._attempted_at = self._next_request = -math.inf
+        self._struggling_since = math.inf
+
+    @classmethod
+    def load(cls, home: Path) -> Self:
+        return cls(Credentials.read(home.expanduser()))
+
+    @property
+    def device(self) -> str:
+        return self.credentials.grant.device
+
+    @property
+    def name(self) -> str:
+        return self.credentials.grant.name
+
+    @property
+    def clinic(self) -> UUID:
+        return self.credentials.grant.clinic
+
+    @property
+    def clinic_name(self) -> str:
+        return self.credentials.grant.clinic_name
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.credentials.certificate.not_valid_after_utc
+
+    def endpoint(self) -> Endpoint:
+        """For one attempt to connect. Raises DeniedError once the cloud has said it is revoked."""
+        moment = time.monotonic()
+        if moment > self._attempted_at + _SAME_STRUGGLE_SECONDS:
+            self._struggling_since = moment
+        self._attempted_at = moment
+        if self._looks_due() or moment >= self._struggling_since + STRUGGLE_SECONDS:
+            self._try_to_renew()
+        if self._denial:
+            raise DeniedError(self._denial)
+        credentials = self.credentials
+        tls = credentials.tls()
+        tls.load_cert_chain(credentials.home / FILE_NAME)
+        grant = credentials.grant
+        return Endpoint(grant.broker_host, grant.broker_port, grant.device, tls)
+
+    def renew_if_due(self) -> None:
+        """Never raises: the present certificate goes on serving."""
+        if self._looks_due():
+            self._try_to_renew()
+
+    def renew(self) -> None:
+        old = self.credentials
+        with self._client() as client:
+            grant = read_grant(
+                ask(client, "POST", RENEW_PATH, headers=self._signature("POST", RENEW_PATH))
+            )
+        if Credentials.read(old.home).grant.device != old.grant.device:
+            raise DeniedError("This device has been enrolled anew. Start the agent again.")
+        moved = grant.url != old.grant.url
+        renewed = replace(old, grant=grant, url=cloud_url(grant.url) if moved else old.url)
+        renewed.write()
+        self.credentials, self._renewed_at = renewed, time.monotonic()
+
+    @contextmanager
+    def signed_get(
+        self, path: str, headers: Mapping[str, str] | None = None
+    ) -> Iterator[httpx.Response]:
+        """Stream a GET from the cloud's API as this device. The caller checks the status."""
+        headers = {**(headers or {}), **self._signature("GET", path)}
+        try:
+            with self._client() as client, client.stream("GET", path, headers=headers) as response:
+                yield response
+        except httpx.HTTPError as error:
+            raise UnavailableError(f"The request to the cloud failed: {error}") from error
+
+    def _looks_due(self) -> bool:
+        age = datetime.now(UTC) - self.credentials.certificate.not_valid_before_utc
+        # A clock that is years out says "due" for ever: believe it once a day.
+        rested = time.monotonic() > self._renewed_at + _DAY_SECONDS
+        return rested and not timedelta(0) <= age < RENEW_AT_AGE
+
+    def _try_to_renew(self) -> None:
+        with self._lock:
+            if time.monotonic() < self._next_request:
+                return
+            pause, self._denial = PAUSE_AFTER_RENEWAL_SECONDS, None
+            try:
+                self.renew()
+            except DeniedError as error:
+                self._denial = str(error)
+            except (LentigoError, OSError) as error:
+                pause = PAUSE_AFTER_FAILURE_SECONDS
+                log.info("The certificate was not renewed. %s", error)
+            self._next_request = time.monotonic() + pause
+
+    def _client(self) -> httpx.Client:
+        return cloud_client(self.credentials.url, self.credentials.tls())
+
+    def _signature(self, method: str, path: str) -> dict[str, str]:
+        signature = self.credentials.key.sign(statement(self.device, method, path), SIGNATURE)
+        encoded = base64.urlsafe_b64encode(signature).decode()
+        return {"Authorization": f"Device {self.device}.{encoded}"}
