@@ -42,12 +42,11 @@ def signed_in(home, *, user=None, **person):
     return browser
 
 
-def with_token(home, *scopes, user=None, clinic_id=None):
-    """A system whose `.token` has these scopes, or all that it can. With `user` it can sign."""
+def with_token(home, *scopes, clinic_id=None):
+    """A system whose `.token` has these scopes, or all."""
     with home.database.write() as session:
-        clinic = _clinic(session, user.clinic_id if user else clinic_id)
-        scopes = scopes or (user.role.scopes if user else Scope)
-        token = add_token(session, clinic, name="Record system", scopes=scopes, user=user)
+        clinic = _clinic(session, clinic_id)
+        token = add_token(session, clinic, name="Record system", scopes=scopes or Scope)
     system = client(home, headers={"Authorization": f"Bearer {token}"})
     system.token = token
     return system

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time, tzinfo
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import String, cast, false, func, select
 from sqlalchemy.orm import Session, aliased
 
@@ -33,6 +33,12 @@ class AuditFilter(BaseModel):
     """Go on after the entry with this id."""
     limit: int = Field(100, ge=1, le=1000)
 
+    @field_validator("capture", "action", "since", "until", mode="before")
+    @classmethod
+    def _blank_is_absent(cls, value: object) -> object:
+        """A search form sends its empty fields too."""
+        return value or None
+
 
 class AuditLine(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
@@ -54,8 +60,7 @@ class AuditLine(BaseModel):
 
     @property
     def who(self) -> str:
-        token = self.token and f"token “{self.token}”"
-        return " by ".join(filter(None, [self.user, token])) or "command line"
+        return self.user or (f"token “{self.token}”" if self.token else "command line")
 
     @property
     def what(self) -> str:
@@ -66,8 +71,8 @@ class AuditLine(BaseModel):
 
 def search_audit(
     session: Session, clinic_id: int, wanted: AuditFilter, *, zone: tzinfo = UTC
-) -> list[AuditLine]:
-    """Newest first. Days are those of `zone`."""
+) -> tuple[list[AuditLine], int | None]:
+    """Newest first, and the `after` of the next page, if any. Days are those of `zone`."""
     entry, about_user, about_token = AuditEntry, aliased(User), aliased(Token)
     query = (
         select(entry.id, entry.at, entry.action, entry.subject, entry.capture_uid.label("capture"))
@@ -101,8 +106,9 @@ def search_audit(
         query = query.where(entry.at <= day_edge(wanted.until, time.max, zone))
     if wanted.after is not None:
         query = query.where(entry.id < wanted.after)
-    rows = session.execute(query.order_by(entry.id.desc()).limit(wanted.limit))
-    return [AuditLine(**row) for row in rows.mappings()]
+    rows = session.execute(query.order_by(entry.id.desc()).limit(wanted.limit + 1))
+    lines = [AuditLine(**row) for row in rows.mappings()]
+    return lines[: wanted.limit], lines[-2].id if len(lines) > wanted.limit else None
 
 
 def day_edge(day: date, edge: time, zone: tzinfo = UTC) -> datetime:

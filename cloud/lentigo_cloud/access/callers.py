@@ -36,7 +36,7 @@ class Role(Term):
 
 @dataclass(frozen=True)
 class Caller:
-    """A signed-in user, a token, or a token that acts for a user."""
+    """A signed-in user, or a system with a token."""
 
     clinic_id: int
     name: str

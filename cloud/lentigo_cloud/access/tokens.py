@@ -11,31 +11,19 @@ from lentigo_cloud.access.passwords import hash_secret
 from lentigo_cloud.access.users import clean_name
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic
-from lentigo_cloud.store.tables.people import Token, User
+from lentigo_cloud.store.tables.people import Token
 from lentigo_shared.errors import DeniedError, LentigoError, NotFoundError
 
-_BY_HASH = (
-    select(Token.id, Token.clinic_id, Token.name, Token.scopes, Token.user_id, User.role)
-    .outerjoin(User)
-    .where(Token.secret_hash == bindparam("hash"))
-    .where(Token.revoked_at.is_(None), User.disabled_at.is_(None))
+_BY_HASH = select(Token.id, Token.clinic_id, Token.name, Token.scopes).where(
+    Token.secret_hash == bindparam("hash"), Token.revoked_at.is_(None)
 )
 
 
-def add_token(
-    session: Session,
-    clinic: Clinic,
-    *,
-    name: str,
-    scopes: Iterable[Scope],
-    user: User | None = None,
-) -> str:
-    """The token's secret, which cannot be shown again. With `user`, it acts in that name."""
+def add_token(session: Session, clinic: Clinic, *, name: str, scopes: Iterable[Scope]) -> str:
+    """The token's secret, which cannot be shown again."""
     wanted = set(scopes)
     if not wanted:
         raise LentigoError(f"A token needs at least one scope: {', '.join(Scope)}.")
-    if user and (beyond := wanted - user.role.scopes):
-        raise LentigoError(f"A {user.role}'s token cannot have the scope {min(beyond)}.")
     secret = f"lentigo_{secrets.token_hex(24)}"
     session.add(
         Token(
@@ -43,7 +31,6 @@ def add_token(
             name=clean_name(name),
             secret_hash=hash_secret(secret),
             scopes=tuple(scope for scope in Scope if scope in wanted),
-            user_id=user and user.id,
         )
     )
     session.flush()
@@ -69,9 +56,7 @@ def revoke_token(session: Session, clinic_id: int, token_id: int) -> Token:
 
 
 def token_caller(session: Session, secret: str) -> Caller:
-    """A token that acts for a user can never do more than that user can now."""
     row = session.execute(_BY_HASH, {"hash": hash_secret(secret)}).first()
     if row is None:
         raise DeniedError("The token is unknown or revoked.")
-    scopes = frozenset(row.scopes) & (row.role.scopes if row.role else frozenset(Scope))
-    return Caller(row.clinic_id, row.name, scopes, user_id=row.user_id, token_id=row.id)
+    return Caller(row.clinic_id, row.name, frozenset(row.scopes), token_id=row.id)

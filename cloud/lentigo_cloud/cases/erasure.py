@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import delete, event, select, update
 from sqlalchemy.orm import Session
 
-from lentigo_cloud.cases.changes import current_epoch, record
+from lentigo_cloud.cases.changes import record
 from lentigo_cloud.cases.patients import patient_hash
 from lentigo_cloud.home import Home
 from lentigo_cloud.store.tables.base import now
@@ -36,8 +36,6 @@ def erase_patient(home: Home, session: Session, clinic: Clinic, patient: Patient
         Erasure(
             clinic_id=clinic.id,
             patient_hash=patient_hash(home.secret, clinic, patient.identifier),
-            epoch=current_epoch(session),
-            number=clinic.last_change,
             at=now(),
         )
     )

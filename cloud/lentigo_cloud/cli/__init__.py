@@ -1,6 +1,6 @@
 """`lentigo-cloud`. Commands import their heavy libraries when they run, so help is instant."""
 
-from lentigo_cloud.cli import broker, clinic, device, init, parts, rejected
+from lentigo_cloud.cli import audit, broker, clinic, device, init, parts, rejected, token, user
 from lentigo_shared.console import program, run
 
 app = program("Run and administer the Lentigo cloud.")
@@ -13,6 +13,9 @@ app.command()(init.init)
 app.command()(broker.broker)
 app.add_typer(clinic.app, name="clinic")
 app.add_typer(device.app, name="device")
+app.add_typer(user.app, name="user")
+app.add_typer(token.app, name="token")
+app.command()(audit.audit)
 
 
 def main() -> None:

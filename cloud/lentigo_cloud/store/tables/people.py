@@ -4,7 +4,7 @@ from datetime import datetime
 from uuid import UUID
 
 from sqlalchemy import ForeignKey, Index
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column
 
 from lentigo_cloud.access.callers import Role, Scope
 from lentigo_cloud.store.tables.base import ClinicId, Document, Id, Stamp, Table
@@ -57,12 +57,8 @@ class Token(Table):
     name: Mapped[str]
     secret_hash: Mapped[bytes] = mapped_column(unique=True)
     scopes: Mapped[tuple[Scope, ...]] = mapped_column(Document(tuple[Scope, ...]))
-    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
-    """The person in whose name it signs reviews."""
     added_at: Mapped[Stamp]
     revoked_at: Mapped[datetime | None]
-
-    user: Mapped[User | None] = relationship()
 
 
 class Action(Term):

@@ -110,6 +110,19 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "tokens",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("clinic_id", WHOLE, nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("scopes", sa.JSON(), nullable=False),
+        sa.Column("added_at", MOMENT, nullable=False),
+        sa.Column("revoked_at", MOMENT, nullable=True),
+        sa.ForeignKeyConstraint(["clinic_id"], ["clinics.id"], name=op.f("tokens_clinic_id_link")),
+        sa.PrimaryKeyConstraint("id", name=op.f("tokens_key")),
+        sa.UniqueConstraint("secret_hash", name=op.f("tokens_one_per_secret_hash")),
+    )
+    op.create_table(
         "users",
         sa.Column("id", WHOLE, nullable=False),
         sa.Column("clinic_id", WHOLE, nullable=False),
@@ -196,21 +209,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("secret_hash", name=op.f("sign_ins_key")),
     )
     op.create_index(op.f("sign_ins_by_user_id"), "sign_ins", ["user_id"], unique=False)
-    op.create_table(
-        "tokens",
-        sa.Column("id", WHOLE, nullable=False),
-        sa.Column("clinic_id", WHOLE, nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
-        sa.Column("scopes", sa.JSON(), nullable=False),
-        sa.Column("user_id", WHOLE, nullable=True),
-        sa.Column("added_at", MOMENT, nullable=False),
-        sa.Column("revoked_at", MOMENT, nullable=True),
-        sa.ForeignKeyConstraint(["clinic_id"], ["clinics.id"], name=op.f("tokens_clinic_id_link")),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("tokens_user_id_link")),
-        sa.PrimaryKeyConstraint("id", name=op.f("tokens_key")),
-        sa.UniqueConstraint("secret_hash", name=op.f("tokens_one_per_secret_hash")),
-    )
     op.create_table(
         "captures",
         sa.Column("id", WHOLE, nullable=False),
