@@ -20,11 +20,16 @@ class Supervisor:
     """As a context, it starts the parts, waits until they listen, and stops them at the end."""
 
     def __init__(self, home: Home, *, log_file: Path | None = None) -> None:
+        # The parts get exactly these settings, whatever else the environment holds.
+        environment = home.settings.as_environment()
         self._settings = home.settings
         names = ["broker", "ingest", "api", *["worker"] * home.settings.workers]
         self.parts = [
             Child(
-                name, python_command("lentigo_cloud.cli", name, "--home", home.path), log=log_file
+                name,
+                python_command("lentigo_cloud", name, "--home", home.path),
+                log=log_file,
+                environment=environment,
             )
             for name in names
         ]

@@ -2,8 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 from lentigo_edge import presence
@@ -22,20 +21,10 @@ def run(home: Path, stop: threading.Event) -> None:
         if not rescue.is_sound(home / FILE_NAME):
             rescue.rescue(home / FILE_NAME)
         device = Device.open(home)
-        with closing(device.outbox), delivering(device) as uplink:
+        with closing(device.outbox), Uplink(device) as uplink:
             log.info("Device %s of %s is running", identity.name, identity.clinic_name)
             told = ""
             while not stop.wait(0.2):
                 line = f"offline: {uplink.link.fault}" if uplink.link.fault else "connected"
                 if line != told:
                     tell(told := line)
-
-
-@contextmanager
-def delivering(device: Device) -> Iterator[Uplink]:
-    uplink = Uplink(device)
-    uplink.start()
-    try:
-        yield uplink
-    finally:
-        uplink.stop()

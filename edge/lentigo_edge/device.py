@@ -111,7 +111,7 @@ class Device:
 
 
 def _is_retake(last: Capture, taken_at: float, heard_at: float | None) -> bool:
-    """Whether the lesion's last photo is of the same visit. In doubt it is: that is the safe side."""
+    """Whether the lesion's last photo is of the same visit. In doubt it is, to be safe."""
     if abs(taken_at - last.taken_at) < VISIT_SECONDS:
         return True
     # The clock may have been set in between. The cloud's times tell, if it has answered since.

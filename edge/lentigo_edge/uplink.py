@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from lentigo_edge import health
 from lentigo_edge.device import Device
@@ -34,12 +34,12 @@ class _Flight(NamedTuple):
 
 
 class Uplink:
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, link: Callable[..., Link] = Link) -> None:
         self.listeners: list[Callable[[Reply], None]] = []
         """Called on the uplink's thread with each reply, once the outbox has it."""
         self.fault: str | None = None
         """What keeps the device from doing its work, other than the link."""
-        self.link = Link(
+        self.link = link(
             device.identity.endpoint,
             subscription=topics.down(device.identity.device),
             on_message=self._receive,
@@ -55,11 +55,12 @@ class Uplink:
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="uplink", daemon=True)
 
-    def start(self) -> None:
+    def __enter__(self) -> Self:
         self.link.start()
         self._thread.start()
+        return self
 
-    def stop(self) -> None:
+    def __exit__(self, *_: object) -> None:
         self._stopping = True
         self._device.stirred.set()
         self._thread.join()

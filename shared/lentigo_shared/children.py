@@ -1,20 +1,25 @@
-"""Child processes that never outlive their parent. Run as a module, this is such a child."""
+"""Child processes that never outlive their parent."""
 
-import importlib
 import os
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+# The command takes the shell's place, and gets the signal when our end of its input closes.
+_TETHER = 'exec 3<&0; (read _ <&3; kill -s "$0" $$) >/dev/null 2>&1 & exec "$@"'
 
-def python_command(module: str, *arguments: object) -> list[str]:
-    """The command that runs `module.main()` with these arguments until its parent ends."""
-    return [sys.executable, "-P", "-m", __name__, module, *map(str, arguments)]
+
+def tethered(command: Sequence[object], last_signal: signal.Signals) -> list[str]:
+    """Run with a pipe as its input, the command gets the signal however its parent ends."""
+    return ["/bin/sh", "-c", _TETHER, last_signal.name.removeprefix("SIG"), *map(str, command)]
+
+
+def python_command(module: str, *arguments: object) -> list[object]:
+    return [sys.executable, "-P", "-m", module, *arguments]
 
 
 class Child:
@@ -23,18 +28,18 @@ class Child:
     def __init__(
         self,
         name: str,
-        command: Sequence[str],
+        command: Sequence[object],
         *,
         log: Path | None = None,
         environment: Mapping[str, str] | None = None,
         user: str | None = None,
-        stop_signal: int = signal.SIGTERM,
+        stop_signal: signal.Signals = signal.SIGTERM,
     ) -> None:
         self.name = name
         self.started_at = 0.0
         self._command, self._log, self._user, self._stop_signal = command, log, user, stop_signal
         # Numeric libraries would each start a thread per core, and slow one another.
-        self._environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, **(environment or {})}
+        self._environment = {"OPENBLAS_NUM_THREADS": "1", **(environment or os.environ)}
         self._process: subprocess.Popen[bytes] | None = None
 
     @property
@@ -51,7 +56,7 @@ class Child:
         with ExitStack() as files:
             log = files.enter_context(self._log.open("ab")) if self._log else None
             self._process = subprocess.Popen(
-                self._command,
+                tethered(self._command, self._stop_signal),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -84,14 +89,3 @@ def stop_all(children: Iterable[Child], *, patience: float = 10) -> None:
         time.sleep(0.02)
     for child in children:
         child.kill()
-
-
-def _follow_parent() -> None:
-    # Nothing is ever written to the pipe: the read ends when the parent does, however it dies.
-    os.read(0, 1)
-    os.kill(os.getpid(), signal.SIGTERM)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_follow_parent, daemon=True).start()
-    importlib.import_module(sys.argv.pop(1)).main()

@@ -1,5 +1,7 @@
 """Settings come from `settings.toml` in a home folder, and the environment overrides them."""
 
+import json
+import os
 import tomllib
 from pathlib import Path
 from typing import Self
@@ -42,6 +44,18 @@ class HomeSettings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
+
+    def as_environment(self) -> dict[str, str]:
+        """For a child process: this one's environment, with these settings and no others."""
+        prefix = self.model_config["env_prefix"]
+        others = {
+            name: text for name, text in os.environ.items() if not name.upper().startswith(prefix)
+        }
+        values = self.model_dump(mode="json", exclude_none=True)
+        return others | {
+            f"{prefix}{name.upper()}": value if isinstance(value, str) else json.dumps(value)
+            for name, value in values.items()
+        }
 
     def save(self, home: Path) -> None:
         """Write every setting with its meaning; those left at their default are commented out."""

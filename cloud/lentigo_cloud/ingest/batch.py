@@ -45,7 +45,7 @@ class Committed:
 
 
 def take_in(home: Home, envelopes: Sequence[Envelope]) -> Committed:
-    """Commit a batch. Raises `UnavailableError`, and answers nothing, while the database is away."""
+    """Commit a batch. While the database is away, raise `UnavailableError` and answer nothing."""
     try:
         return _commit(home, envelopes, _store)
     except UnavailableError:

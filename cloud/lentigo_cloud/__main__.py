@@ -1,0 +1,3 @@
+from lentigo_cloud.cli import main
+
+main()

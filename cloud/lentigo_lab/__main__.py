@@ -1,0 +1,3 @@
+from lentigo_lab.cli import main
+
+main()

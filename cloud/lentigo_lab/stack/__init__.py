@@ -1,0 +1,1 @@
+"""Deployments on loopback, for the demo, the simulator, the drill and the tests."""

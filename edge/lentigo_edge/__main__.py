@@ -1,0 +1,3 @@
+from lentigo_edge.cli import main
+
+main()
