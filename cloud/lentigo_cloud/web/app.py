@@ -11,6 +11,7 @@ from lentigo_cloud.web.api import routes as api
 from lentigo_cloud.web.gate import Gate
 from lentigo_cloud.web.limits import MAX_BODY_BYTES, storable
 from lentigo_cloud.web.pages import STATIC
+from lentigo_cloud.web.pages import routes as pages
 from lentigo_cloud.web.people import admin_api, admin_pages, sign_in
 
 # One router a line. The first route that matches a path answers it.
@@ -21,6 +22,7 @@ ROUTERS = [
     admin_pages.router,
     reference.router,
     api.router,
+    pages.router,
 ]
 
 

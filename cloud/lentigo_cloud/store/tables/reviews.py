@@ -4,13 +4,17 @@ What is signed for a visit is stored once for each of its photos, so that each i
 """
 
 from datetime import date
+from typing import TYPE_CHECKING
 
 from sqlalchemy import CheckConstraint, ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from lentigo_cloud.store.tables.base import CaptureId, Id, Stamp, Table
 from lentigo_shared.clinical import Decision
 from lentigo_shared.diagnoses import Diagnosis, Triage
+
+if TYPE_CHECKING:
+    from lentigo_cloud.store.tables.records import Patient
 
 
 class Signed(Table):
@@ -77,3 +81,5 @@ class Correction(Signed):
         ForeignKey("patients.id", ondelete="SET NULL"), index=True
     )
     """Whom a move took the capture from, until that patient is erased."""
+
+    from_patient: Mapped["Patient | None"] = relationship()

@@ -6,7 +6,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from lentigo_cloud.web.pages.wording import FILTERS
+from lentigo_cloud.web.pages.wording import FILTERS, VOCABULARY
 from lentigo_cloud.web.pages.zones import reader_zone
 
 STATIC = Path(__file__).parents[1] / "static"
@@ -20,6 +20,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(FILTERS)
+_templates.globals.update(VOCABULARY)
 
 
 def render(

@@ -8,7 +8,12 @@ from jinja2 import pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from lentigo_cloud.cases.comparison import ANSWER_WORDS, SHAPE_WORDS, answer_words
+from lentigo_cloud.cases.rules import is_overdue
 from lentigo_cloud.store.tables.base import now
+from lentigo_cloud.store.tables.records import Lane, Lesion, Result
+from lentigo_shared.clinical import Decision, Site
+from lentigo_shared.diagnoses import DIAGNOSES, Diagnosis
 
 
 @pass_context
@@ -56,6 +61,28 @@ def percent(share: float) -> str:
     return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
+def place(lesion: Lesion) -> str:
+    """Arm, left."""
+    site = "Site not recorded" if lesion.site is Site.NOT_RECORDED else lesion.site.words
+    return f"{site}, {lesion.side}" if lesion.side else site
+
+
+def shares(result: Result | None) -> dict[Diagnosis, float]:
+    """The probabilities by diagnosis, highest first. Empty without an assessment."""
+    pairs = zip(DIAGNOSES, (result and result.probabilities) or (), strict=False)
+    return dict(sorted(pairs, key=lambda pair: -pair[1]))
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (day, moment, plural, span, since, percent)
+    function.__name__: function
+    for function in (day, moment, plural, span, since, percent, place, shares, answer_words)
+}
+VOCABULARY: dict[str, Any] = {
+    "now": now,
+    "is_overdue": is_overdue,
+    "Lane": Lane,
+    "DIAGNOSES": DIAGNOSES,
+    "DECISIONS": tuple(Decision),
+    "SHAPE_WORDS": SHAPE_WORDS,
+    "ANSWER_WORDS": ANSWER_WORDS,
 }

@@ -10,6 +10,11 @@ from fastapi import Request
 _known = cache(available_timezones)
 
 
+def zone_named(name: str) -> tzinfo | None:
+    if name == "UTC":
+        return UTC
+    return ZoneInfo(name) if name in _known() else None
+
+
 def reader_zone(request: Request) -> tzinfo:
-    name = unquote(request.cookies.get("zone", ""))
-    return ZoneInfo(name) if name and name in _known() else UTC
+    return zone_named(unquote(request.cookies.get("zone", "UTC"))) or UTC

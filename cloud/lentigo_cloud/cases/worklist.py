@@ -1,0 +1,146 @@
+"""What waits for a clinician: lane by lane, and in each lane the longest wait first.
+
+Every query reads a bounded stretch of an index, however many captures are stored.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
+from sqlalchemy import ColumnElement, Select, func, literal, select, tuple_, union_all
+from sqlalchemy.orm import Session
+
+from lentigo_cloud.cases.captures import IN_FULL
+from lentigo_cloud.cases.directory import matching
+from lentigo_cloud.cases.rules import OVERDUE_AFTER
+from lentigo_cloud.store.tables.base import Moment, now
+from lentigo_cloud.store.tables.records import Capture, Lane, Patient
+from lentigo_shared.clinical import Term
+
+COUNT_UP_TO = 1000
+SEARCHED_PATIENTS = 200
+
+
+class View(Term):
+    ALL = "all"
+    OVERDUE = "overdue"
+    URGENT = "urgent"
+    FOLLOW_UP_DUE = "follow_up_due"
+    REVIEW = "review"
+    CANNOT_ASSESS = "cannot_assess"
+    LOW_RISK = "low_risk"
+    FOLLOW_UP_LATER = "follow_up_later"
+
+    @property
+    def words(self) -> str:
+        return super().words.replace("Follow up", "Follow-up")
+
+
+@dataclass(frozen=True)
+class Filter:
+    view: View = View.ALL
+    device: str = ""
+    search: str = ""
+    """The start of a patient id."""
+
+
+class Place(NamedTuple):
+    """Where a case stands in the list."""
+
+    lane: Lane
+    listed_at: Annotated[datetime, Meta(tz=True)]
+    id: Annotated[int, Meta(ge=0, le=2**53)]
+
+
+def place_of(capture: Capture) -> Place:
+    assert capture.lane is not None
+    assert capture.listed_at
+    return Place(Lane(capture.lane), capture.listed_at, capture.id)
+
+
+def list_cases(
+    session: Session, clinic_id: int, wanted: Filter, *, after: Place | None = None, limit: int
+) -> list[Capture]:
+    ids: list[int] = []
+    for lane, query in _lanes(clinic_id, wanted):
+        if after and lane == after.lane:
+            start = tuple_(literal(after.listed_at, Moment), literal(after.id))
+            query = query.where(tuple_(Capture.listed_at, Capture.id) > start)
+        if len(ids) < limit and not (after and lane < after.lane):
+            in_order = query.order_by(Capture.listed_at, Capture.id)
+            ids += session.scalars(in_order.limit(limit - len(ids)))
+    found = {row.id: row for row in session.scalars(IN_FULL.where(Capture.id.in_(ids)))}
+    # On PostgreSQL, a case can be reviewed or erased between the two queries.
+    cases = [found[row_id] for row_id in ids if row_id in found]
+    if len(cases) < len(ids) or any(case.lane is None for case in cases):
+        session.expire_all()
+        return list_cases(session, clinic_id, wanted, after=after, limit=limit)
+    return cases
+
+
+def count_cases(session: Session, clinic_id: int, *, device: str = "") -> dict[View, int]:
+    """Each count stops at `COUNT_UP_TO`."""
+    parts = [
+        select(literal(view.value), func.count()).select_from(
+            # The order holds PostgreSQL to the index, where it would gamble on a table scan.
+            query.order_by(Capture.listed_at).limit(COUNT_UP_TO).subquery()
+        )
+        for view in list(View)[1:]
+        for _, query in _lanes(clinic_id, Filter(view, device))
+    ]
+    counts = {View(view): count for view, count in session.execute(union_all(*parts))}
+    waiting = sum(counts.values()) - counts[View.OVERDUE] - counts[View.FOLLOW_UP_LATER]
+    return {View.ALL: min(waiting, COUNT_UP_TO)} | counts
+
+
+def is_too_wide(session: Session, clinic_id: int, search: str) -> bool:
+    """Whether more patients match than a search of the worklist looks at."""
+    beyond = matching(clinic_id, search).offset(SEARCHED_PATIENTS).limit(1)
+    return bool(search.strip()) and session.scalar(beyond) is not None
+
+
+def next_case(
+    session: Session, clinic_id: int, wanted: Filter, after: Place | None
+) -> Capture | None:
+    """The case below `after`, so that one passed over does not come straight back.
+
+    An urgent case always comes before a lesser one, and after the last comes the first.
+    """
+    first = next(iter(list_cases(session, clinic_id, wanted, limit=1)), None)
+    below = next(iter(list_cases(session, clinic_id, wanted, after=after, limit=1)), None)
+    if first and below and first.lane == Lane.URGENT and below.lane != Lane.URGENT:
+        return below if after and first.id == after.id else first
+    return below or first
+
+
+def _lanes(clinic_id: int, wanted: Filter) -> Iterator[tuple[Lane, Select[int]]]:
+    """The view's lanes, each with a query for the row ids of its cases."""
+    due = Capture.listed_at <= now()
+    lanes: dict[Lane, list[ColumnElement[bool]]]
+    match wanted.view:
+        case View.ALL:
+            lanes = {lane: [due] if lane is Lane.FOLLOW_UP else [] for lane in Lane}
+        case View.OVERDUE:
+            lanes = {Lane.URGENT: [Capture.listed_at < now() - OVERDUE_AFTER]}
+        case View.FOLLOW_UP_DUE:
+            lanes = {Lane.FOLLOW_UP: [due]}
+        case View.FOLLOW_UP_LATER:
+            lanes = {Lane.FOLLOW_UP: [~due]}
+        case view:
+            lanes = {Lane[view.name]: []}
+    scope = select(Capture.id).where(*_scope(clinic_id, wanted))
+    for lane, conditions in lanes.items():
+        yield lane, scope.where(Capture.lane == lane.value, *conditions)
+
+
+def _scope(clinic_id: int, wanted: Filter) -> list[ColumnElement[bool]]:
+    """Adding nothing to a column hides it from the planner, which leaves it one index to take."""
+    if wanted.search.strip():
+        patients = matching(clinic_id, wanted.search).with_only_columns(Patient.id)
+        theirs = Capture.patient_id.in_(patients.limit(SEARCHED_PATIENTS))
+        return [theirs, Capture.device_id + "" == wanted.device] if wanted.device else [theirs]
+    if wanted.device:
+        return [Capture.device_id == wanted.device, Capture.clinic_id + 0 == clinic_id]
+    return [Capture.clinic_id == clinic_id]

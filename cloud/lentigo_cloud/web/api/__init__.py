@@ -1,0 +1,1 @@
+"""The results API, under /api/v1."""
