@@ -13,7 +13,7 @@ from lentigo_cloud.access.passwords import hash_password, new_password
 from lentigo_cloud.cases.changes import lock_clinic
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic
-from lentigo_cloud.store.tables.people import SignIn, User
+from lentigo_cloud.store.tables.people import SignIn, SignInLink, User
 from lentigo_shared.errors import ConflictError, LentigoError, NotFoundError
 
 
@@ -97,4 +97,5 @@ def change_user(
 
 
 def _sign_out_everywhere(session: Session, user: User) -> None:
+    session.execute(delete(SignInLink).where(SignInLink.user_id == user.id))
     session.execute(delete(SignIn).where(SignIn.user_id == user.id))

@@ -51,6 +51,17 @@ def reset(
     _show_password(*invited, as_json=as_json)
 
 
+@app.command("link")
+def link(login: Login, clinic: ClinicOption = None, home: HomeOption = DEFAULT_HOME) -> None:
+    """Print a link that signs a user in once, within 15 minutes. On loopback only."""
+    from lentigo_cloud.access.links import sign_in_link
+    from lentigo_cloud.access.users import find_user
+
+    with acting(home, clinic) as (cloud, session, caller):
+        address = sign_in_link(cloud, session, find_user(session, caller.clinic_id, login))
+    typer.echo(address)
+
+
 @app.command("role")
 def change_role(
     login: Login,

@@ -39,6 +39,16 @@ class SignIn(Table):
     active_at: Mapped[Stamp]
 
 
+class SignInLink(Table):
+    """Traded for one session, before `until`."""
+
+    __tablename__ = "sign_in_links"
+
+    secret_hash: Mapped[bytes] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    until: Mapped[datetime]
+
+
 class Throttle(Table):
     """Password attempts from one source, counted until `until`."""
 

@@ -9,6 +9,7 @@ from fastapi.responses import RedirectResponse
 
 from lentigo_cloud.access import authentication
 from lentigo_cloud.access.audit import Action, note
+from lentigo_cloud.access.links import follow_link
 from lentigo_cloud.access.passwords import MIN_LENGTH, hash_secret
 from lentigo_cloud.access.sign_ins import end_sign_in
 from lentigo_cloud.access.users import login_key
@@ -16,7 +17,7 @@ from lentigo_cloud.store.tables.people import User
 from lentigo_cloud.web.guards import PUBLIC, SESSION_COOKIE, HomeDep, SignedIn, Writing
 from lentigo_cloud.web.pages import render
 from lentigo_cloud.web.problems import headers_for, status_of
-from lentigo_shared.errors import LentigoError
+from lentigo_shared.errors import DeniedError, LentigoError
 
 router = APIRouter(include_in_schema=False)
 
@@ -63,6 +64,18 @@ def sign_in(
         secure=request.url.scheme == "https",
     )
     return response
+
+
+@router.get("/sign-in/{secret}", dependencies=[PUBLIC])
+def sign_in_by_link(request: Request, home: HomeDep, secret: str) -> Response:
+    try:
+        return _enter(request, follow_link(home, secret), "/")
+    except DeniedError as error:
+        if SESSION_COOKIE in request.cookies:
+            # Most likely a second click in the browser that the first one signed in.
+            return RedirectResponse("/", 303)
+        page = render(request, "people/sign_in.html", onward="/", login="", error=error)
+        return _refused(page, error)
 
 
 @router.post("/sign-out")

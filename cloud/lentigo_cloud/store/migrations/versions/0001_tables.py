@@ -138,6 +138,21 @@ def upgrade() -> None:
         sa.UniqueConstraint("login", name=op.f("users_one_per_login")),
     )
     op.create_table(
+        "webhooks",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("clinic_id", WHOLE, nullable=False),
+        sa.Column("url", sa.String(), nullable=False),
+        sa.Column("salt", sa.LargeBinary(), nullable=False),
+        sa.Column("cursor", WHOLE, nullable=False),
+        sa.Column("added_at", MOMENT, nullable=False),
+        sa.Column("failure", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["clinic_id"], ["clinics.id"], name=op.f("webhooks_clinic_id_link")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("webhooks_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "changes",
         sa.Column("clinic_id", WHOLE, nullable=False),
         sa.Column("number", WHOLE, nullable=False),
@@ -198,6 +213,14 @@ def upgrade() -> None:
             "device_id", "digest", name=op.f("rejected_messages_one_per_device_id_digest")
         ),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "sign_in_links",
+        sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("user_id", WHOLE, nullable=False),
+        sa.Column("until", MOMENT, nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("sign_in_links_user_id_link")),
+        sa.PrimaryKeyConstraint("secret_hash", name=op.f("sign_in_links_key")),
     )
     op.create_table(
         "sign_ins",
@@ -346,6 +369,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("histology_key")),
     )
     op.create_index(op.f("histology_by_capture_id"), "histology", ["capture_id"], unique=False)
+    op.create_table(
+        "notices",
+        sa.Column("capture_id", WHOLE, nullable=False),
+        sa.Column("webhook_id", WHOLE, nullable=False),
+        sa.Column("at", MOMENT, nullable=False),
+        sa.Column("attempts", WHOLE, nullable=False),
+        sa.Column("due_at", MOMENT, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["capture_id"],
+            ["captures.id"],
+            name=op.f("notices_capture_id_link"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"],
+            ["webhooks.id"],
+            name=op.f("notices_webhook_id_link"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("capture_id", "webhook_id", name=op.f("notices_key")),
+    )
+    op.create_index(
+        op.f("notices_by_webhook_id_due_at"), "notices", ["webhook_id", "due_at"], unique=False
+    )
     op.create_table(
         "picture_slices",
         sa.Column("capture_id", WHOLE, nullable=False),
