@@ -66,6 +66,8 @@ class Health(Request, frozen=True):
     temperature: Annotated[float, Meta(ge=-100, le=300)] | None = None
     """Degrees Celsius."""
     fault: Line | None = None
+    update_fault: Line | None = None
+    """Why it does not run the bundle that the cloud asked for."""
 
 
 class Sync(Request, frozen=True):

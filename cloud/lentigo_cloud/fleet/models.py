@@ -1,50 +1,77 @@
 """The bundles that a deployment holds, and which of them score captures."""
 
-import shutil
-import tempfile
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.home import Home
+from lentigo_cloud.pki.authority import Authority
 from lentigo_cloud.store.tables.base import now
-from lentigo_cloud.store.tables.fleet import Model
-from lentigo_shared.bundle import Bundle
-from lentigo_shared.errors import LentigoError, UnavailableError
+from lentigo_cloud.store.tables.fleet import Device, Model
+from lentigo_cloud.store.tables.records import Capture
+from lentigo_shared.bundle import MANIFEST, Bundle
+from lentigo_shared.errors import LentigoError, NotFoundError, UnavailableError
+from lentigo_shared.files import write_whole
+from lentigo_shared.releases import Release
 
 
 def keep_bundle(home: Home, session: Session, bundle: Bundle) -> Model:
-    """Copy a bundle into the home, where it outlives the release that brought it.
+    """Sign a bundle and copy it into the home, where it outlives the release that brought it.
 
-    The first model of an extractor serves at once, since nothing else can score its captures.
+    Doing so again mends a damaged copy. A deployment's first bundle is the fleet's.
     """
     manifest = bundle.manifest
-    target = home.bundles / manifest.version
-    if not target.exists():
-        home.bundles.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.bundles) as scratch:
-            shutil.copytree(bundle.path, Path(scratch, "bundle")).rename(target)
-    if (model := session.get(Model, manifest.version)) is None:
-        first = manifest.extractor not in serving(session)
-        model = Model(
-            version=manifest.version,
-            extractor=manifest.extractor,
-            serving_since=now() if first else None,
-        )
-        session.add(model)
+    model, target = session.get(Model, manifest.version), home.bundles / manifest.version
+    if model and _is_whole(target, model):
+        return model
+    target.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in (*manifest.files, MANIFEST):
+        write_whole(target / name, (bundle.path / name).read_bytes())
+    if model is None:
+        first = session.scalar(select(Model).limit(1)) is None
+        model = Model(version=manifest.version, extractor=manifest.extractor)
+        model.released_at = now() if first else None
+    model.release = Release.sign((target / MANIFEST).read_bytes(), Authority.open(home).key)
+    session.add(model)
+    session.flush()
     return model
 
 
+def find_model(session: Session, version: str) -> Model:
+    if (model := session.get(Model, version.strip().lower())) is None:
+        raise NotFoundError(f"No model has the version {version}. See `lentigo-cloud model list`.")
+    return model
+
+
+def releases(session: Session) -> list[str]:
+    """The fleet's model, and after it those that rollbacks would return to."""
+    query = select(Model.version).where(Model.released_at.is_not(None))
+    return list(session.scalars(query.order_by(Model.released_at.desc())))
+
+
 def serving(session: Session) -> dict[str, str]:
-    """The model version that scores each extractor's features."""
-    query = (
-        select(Model.extractor, Model.version)
-        .where(Model.serving_since.is_not(None))
-        .order_by(Model.serving_since)
+    """The model that scores each extractor's features.
+
+    It is the one last released, or else the one last tried, or else the first added.
+    """
+    query = select(Model.extractor, Model.version).order_by(
+        Model.released_at.nulls_first(), Model.tried_at.nulls_first(), Model.added_at.desc()
     )
     return dict(session.execute(query).all())
+
+
+def scorer(models: Mapping[str, str]) -> ColumnElement[str]:
+    """The model for a capture: the one that its device is trying if it fits, else `serving`'s."""
+    tried = (
+        select(Model.version)
+        .join(Device, Device.wanted_model == Model.version)
+        .where(Device.id == Capture.device_id, Model.extractor == Capture.extractor)
+        .correlate(Capture)
+    )
+    return func.coalesce(tried.scalar_subquery(), case(models, value=Capture.extractor))
 
 
 def kept_bundle(home: Home, version: str) -> Bundle:
@@ -57,3 +84,11 @@ def kept_bundle(home: Home, version: str) -> Bundle:
 @lru_cache(maxsize=16)
 def _open(path: Path) -> Bundle:
     return Bundle.open(path)
+
+
+def _is_whole(path: Path, model: Model) -> bool:
+    try:
+        Bundle.open(path)
+    except LentigoError:
+        return False
+    return (path / MANIFEST).read_bytes() == model.release.manifest

@@ -4,10 +4,12 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.fleet.models import releases
 from lentigo_cloud.ingest.inbox import Envelope
 from lentigo_cloud.store.tables.delivery import RejectedMessage
 from lentigo_cloud.store.tables.fleet import Clinic, Device
@@ -28,6 +30,10 @@ class Desk:
     devices: Mapping[str, Device]
     receipts: dict[str, list[Receipt]] = field(default_factory=lambda: defaultdict(list))
     to_score: list[int] = field(default_factory=list)
+
+    @cached_property
+    def fleet_model(self) -> str:
+        return releases(self.session)[0]
 
     def accept(self, envelope: Envelope, *, erased: bool = False) -> None:
         self.receipts[envelope.device].append(Receipt(envelope.digest, erased=erased))

@@ -11,6 +11,7 @@ from lentigo_shared.messages import Page, Reply, Sync
 
 
 def answer_sync(desk: Desk, device: Device, sync: Sync, *, epoch: int) -> Reply:
+    model = device.wanted_model or desk.fleet_model
     device.online, device.heard_at, device.health = True, now(), sync.health
     after = sync.after if sync.epoch == epoch else 0
     news = []
@@ -21,5 +22,5 @@ def answer_sync(desk: Desk, device: Device, sync: Sync, *, epoch: int) -> Reply:
             news = outcomes(desk.session, *unseen, limit=PER_REPLY)[device.id]
     more = len(news) == PER_REPLY
     upto = news[-1].number if more else desk.clinic.last_change
-    page = Page(after, upto, more, device.wanted_model)
+    page = Page(after, upto, more, model)
     return Reply(epoch, time(), outcomes=tuple(news), page=page)

@@ -8,6 +8,7 @@ from fastapi.staticfiles import StaticFiles
 from lentigo_cloud.home import Home
 from lentigo_cloud.web import enrolment, problems, reference
 from lentigo_cloud.web.api import routes as api
+from lentigo_cloud.web.fleet import routes as fleet
 from lentigo_cloud.web.gate import Gate
 from lentigo_cloud.web.limits import MAX_BODY_BYTES, storable
 from lentigo_cloud.web.pages import STATIC
@@ -23,6 +24,7 @@ ROUTERS = [
     reference.router,
     api.router,
     pages.router,
+    fleet.router,
 ]
 
 

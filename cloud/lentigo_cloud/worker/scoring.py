@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.changes import current_epoch, lock_clinic
 from lentigo_cloud.cases.standing import settle
-from lentigo_cloud.fleet.models import kept_bundle, serving
+from lentigo_cloud.fleet.models import kept_bundle, scorer, serving
 from lentigo_cloud.fleet.outcomes import Post, outcomes, replies
 from lentigo_cloud.home import Home
 from lentigo_cloud.model import Classifier
@@ -18,7 +18,6 @@ from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import Change
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.records import Capture, Result
-from lentigo_shared.bundle import Bundle
 from lentigo_shared.findings import Assessment, Findings, Refusal
 
 
@@ -38,32 +37,28 @@ def score(home: Home, session: Session, capture_ids: Collection[int]) -> Post:
     return post
 
 
-def classifier(home: Home, version: str) -> Classifier:
-    return _classifier(kept_bundle(home, version))
-
-
 @lru_cache(maxsize=16)
-def _classifier(bundle: Bundle) -> Classifier:
-    return Classifier(bundle)
+def classifier(home: Home, version: str) -> Classifier:
+    return Classifier(kept_bundle(home, version))
 
 
 def _score_clinic(
     home: Home, session: Session, clinic: Clinic, ids: Collection[int], models: dict[str, str]
 ) -> None:
     captures = session.execute(
-        select(Capture.id, Capture.lesion_id, Capture.result_id, Capture.findings).where(
-            Capture.id.in_(ids), Capture.clinic_id == clinic.id, Capture.extractor.in_(models)
-        )
+        select(Capture.id, Capture.lesion_id, Capture.result_id, Capture.findings)
+        .add_columns(scorer(models).label("model"))
+        .where(Capture.id.in_(ids), Capture.clinic_id == clinic.id, Capture.extractor.in_(models))
     ).all()
     columns = Result.capture_id, Result.model, Result.id
     found = session.execute(select(*columns).where(Result.capture_id.in_(ids))).all()
     results = {(capture_id, model): result_id for capture_id, model, result_id in found}
-    wanted = {row.id: (row.id, models[row.findings.extractor]) for row in captures}
+    wanted = {row.id: (row.id, row.model) for row in captures}
 
     unscored: dict[str, dict[int, Findings]] = defaultdict(dict)
     for row in captures:
         if wanted[row.id] not in results:
-            unscored[models[row.findings.extractor]][row.id] = row.findings
+            unscored[row.model][row.id] = row.findings
     for model, findings in unscored.items():
         answers = _assess(home, model, list(findings.values()))
         shared = {"model": model, "scored_at": now()}

@@ -6,8 +6,9 @@ from uuid import UUID, uuid4
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from lentigo_cloud.store.tables.base import ClinicId, Document, Id, Stamp, Table
+from lentigo_cloud.store.tables.base import ClinicId, Document, Id, Packed, Stamp, Table
 from lentigo_shared.messages import Health
+from lentigo_shared.releases import Release
 
 
 class Deployment(Table):
@@ -38,8 +39,11 @@ class Model(Table):
     version: Mapped[str] = mapped_column(primary_key=True)
     extractor: Mapped[str]
     added_at: Mapped[Stamp]
-    serving_since: Mapped[datetime | None]
-    """Of the models of one extractor, the one that began to serve last scores its captures."""
+    release: Mapped[Release] = mapped_column(Packed(Release))
+    tried_at: Mapped[datetime | None]
+    """When it last went to chosen devices."""
+    released_at: Mapped[datetime | None]
+    """When it went to the whole fleet, unless it was rolled back."""
 
 
 class Device(Table):
@@ -63,5 +67,12 @@ class Device(Table):
     health: Mapped[Health | None] = mapped_column(Document(Health))
     """As the device told it at `heard_at`."""
     wanted_model: Mapped[str | None] = mapped_column(ForeignKey("models.version"))
+    """The model that it tries ahead of the fleet."""
+
+    drift: Mapped[str | None]
+    """How its latest photos differ from its baseline, if they do."""
+    # Both are row ids of captures.
+    baseline_after: Mapped[int] = mapped_column(insert_default=0)
+    drift_judged_upto: Mapped[int] = mapped_column(insert_default=0)
 
     clinic: Mapped[Clinic] = relationship()

@@ -53,7 +53,9 @@ def upgrade() -> None:
         sa.Column("version", sa.String(), nullable=False),
         sa.Column("extractor", sa.String(), nullable=False),
         sa.Column("added_at", MOMENT, nullable=False),
-        sa.Column("serving_since", MOMENT, nullable=True),
+        sa.Column("release", sa.LargeBinary(), nullable=False),
+        sa.Column("tried_at", MOMENT, nullable=True),
+        sa.Column("released_at", MOMENT, nullable=True),
         sa.PrimaryKeyConstraint("version", name=op.f("models_key")),
     )
     op.create_table(
@@ -78,6 +80,9 @@ def upgrade() -> None:
         sa.Column("heard_at", MOMENT, nullable=True),
         sa.Column("health", sa.JSON(), nullable=True),
         sa.Column("wanted_model", sa.String(), nullable=True),
+        sa.Column("drift", sa.String(), nullable=True),
+        sa.Column("baseline_after", WHOLE, nullable=False),
+        sa.Column("drift_judged_upto", WHOLE, nullable=False),
         sa.ForeignKeyConstraint(["clinic_id"], ["clinics.id"], name=op.f("devices_clinic_id_link")),
         sa.ForeignKeyConstraint(
             ["wanted_model"], ["models.version"], name=op.f("devices_wanted_model_link")

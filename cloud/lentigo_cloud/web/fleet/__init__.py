@@ -1,0 +1,1 @@
+"""The fleet, for administrators, for devices and for monitoring."""
