@@ -60,8 +60,8 @@ class Supervisor:
     def _await_ports(self, ports: list[int]) -> None:
         deadline = time.monotonic() + START_SECONDS
         while ports := [port for port in ports if not is_listening(self._settings.listen, port)]:
-            if failed := [part.name for part in self.parts if not part.running]:
-                raise LentigoError(f"The {failed[0]} could not start; its own message says why.")
+            if failed := [part for part in self.parts if not part.running]:
+                raise LentigoError(f"The {failed[0].name} could not start. {failed[0].last_words}")
             if time.monotonic() > deadline:
                 raise LentigoError(f"Nothing listens on port {ports[0]} after {START_SECONDS} s.")
             time.sleep(0.05)

@@ -51,6 +51,12 @@ class Child:
         assert self._process
         return self._process.pid
 
+    @property
+    def last_words(self) -> str:
+        """The last line of its log, for one that has failed."""
+        lines = self._log.read_text(errors="replace").splitlines() if self._log else []
+        return lines[-1] if lines else "Its own message says why."
+
     def start(self) -> None:
         self.kill()
         with ExitStack() as files:

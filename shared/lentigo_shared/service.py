@@ -43,6 +43,12 @@ def start_logging(part: str) -> None:
         logging.getLogger(package).setLevel(logging.INFO)
 
 
+def interrupt_on_sigterm() -> None:
+    """Make SIGTERM unwind the stack as Ctrl-C does, also where the caller had Ctrl-C ignored."""
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.default_int_handler)
+
+
 def stop_signal() -> threading.Event:
     """An event that SIGTERM or Ctrl-C sets."""
     stop = threading.Event()

@@ -1,11 +1,13 @@
 """`lentigo-lab`. Commands import their heavy libraries when they run, so help is instant."""
 
-from lentigo_lab.cli import data, evaluate, predict
+from lentigo_lab.cli import data, demo, evaluate, predict, simulate
 from lentigo_lab.cli.train import train
 from lentigo_shared.console import program, run
 
 app = program("Train, evaluate and exercise Lentigo.")
 app.add_typer(data.app, name="data")
+app.command()(demo.demo)
+app.command()(simulate.simulate)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.command()(train)

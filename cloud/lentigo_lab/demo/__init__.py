@@ -1,0 +1,1 @@
+"""The whole product on one machine, filled with something to look at."""

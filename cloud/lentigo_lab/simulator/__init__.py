@@ -1,0 +1,1 @@
+"""A data set replayed as the traffic of real devices."""
