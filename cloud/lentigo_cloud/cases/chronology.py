@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 
 SKEW_SECONDS = 300
+# A clock that was never set starts in 1970 or 2000.
+_NEVER_SET = datetime(2010, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Dated(Protocol):
@@ -27,7 +29,8 @@ def place(taken_at: float, *, heard_at: float | None, received_at: float) -> tup
 
     A photo is younger than the last answer that its device heard, and older than its own arrival.
     """
-    seen_at = min(max(taken_at, heard_at or 0), received_at)
+    earliest = heard_at or (received_at if taken_at < _NEVER_SET else 0)
+    seen_at = min(max(taken_at, earliest), received_at)
     return seen_at, abs(seen_at - taken_at) > SKEW_SECONDS
 
 

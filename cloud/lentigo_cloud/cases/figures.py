@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
-from lentigo_cloud.cases.rules import OVERDUE_AFTER
+from lentigo_cloud.cases.chronology import in_order
+from lentigo_cloud.cases.rules import OVERDUE_AFTER, concern
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.records import Capture, Result
 from lentigo_cloud.store.tables.reviews import Histology, Review
@@ -60,9 +61,12 @@ class Figures(_Figure):
 class _Row(NamedTuple):
     lesion_id: int
     visit: UUID
+    device_id: str
+    sequence: int
     seen_at: datetime
     received_at: datetime
     triage: Triage
+    model_triage: Triage
     label: Diagnosis | None
     first_review_at: datetime | None
     decision: Decision | None
@@ -99,12 +103,13 @@ def clinic_figures(session: Session, clinic_id: int, *, days: int, zone: tzinfo)
 
 
 def _rows(session: Session, clinic_id: int, since: datetime) -> list[_Row]:
-    """Newest first."""
+    """Oldest first."""
     every = aliased(Review)
     first_review = select(func.min(every.signed_at)).where(every.capture_id == Capture.id)
     rows = session.execute(
-        select(Capture.lesion_id, Capture.visit, Capture.seen_at, Capture.received_at)
-        .add_columns(Capture.triage, Result.label, first_review.scalar_subquery())
+        select(Capture.lesion_id, Capture.visit, Capture.device_id, Capture.sequence)
+        .add_columns(Capture.seen_at, Capture.received_at, Capture.triage)
+        .add_columns(Result.triage, Result.label, first_review.scalar_subquery())
         .add_columns(Review.decision, Review.diagnosis, Histology.malignant, Histology.diagnosis)
         .outerjoin(Result, Result.id == Capture.result_id)
         .outerjoin(Review, Review.id == Capture.review_id)
@@ -114,17 +119,21 @@ def _rows(session: Session, clinic_id: int, since: datetime) -> list[_Row]:
         .order_by(Capture.seen_at.desc())
         .limit(MAX_CAPTURES)
     )
-    return [_Row._make(row) for row in rows]
+    return in_order(_Row._make(row) for row in rows)
 
 
 def _visits(rows: Sequence[_Row]) -> list[_Row]:
-    """A visit counts once: by its first photo, with the last triage and the last label."""
-    visits: dict[tuple[int, UUID], _Row] = {}
+    """A visit counts once: by its first photo, with the triage and label that pages show."""
+    visits: dict[tuple[int, UUID], list[_Row]] = defaultdict(list)
     for row in rows:
-        if later := visits.get((row.lesion_id, row.visit)):
-            row = row._replace(triage=later.triage, label=later.label or row.label)
-        visits[row.lesion_id, row.visit] = row
-    return list(visits.values())
+        visits[row.lesion_id, row.visit].append(row)
+    return [
+        photos[0]._replace(
+            triage=photos[-1].triage,
+            label=min(photos[::-1], key=lambda photo: concern(photo.model_triage)).label,
+        )
+        for photos in visits.values()
+    ]
 
 
 def _outcomes(visits: Sequence[_Row]) -> TriageFigures:

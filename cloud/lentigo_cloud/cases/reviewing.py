@@ -43,7 +43,7 @@ def sign_review(session: Session, caller: Caller, capture_uid: UUID, entry: Revi
     _check_due_date(entry)
     photos = act.visit.photos
     reviews = [
-        Review(capture_id=photo.id, triage=photo.triage, **content, **act.signature)
+        Review(capture_id=photo.id, triage=act.visit.triage, **content, **act.signature)
         for photo in photos
     ]
     session.add_all(reviews)

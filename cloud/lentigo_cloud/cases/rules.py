@@ -17,15 +17,19 @@ def apply_rules(
     model: Triage,
     *,
     history: History,
-    site: Site,
+    sites: Iterable[Site],
     dermatoscope: bool,
     earlier: Iterable[Verdict] = (),
 ) -> Verdict:
-    """The triage to act on, and the rules that hold. `earlier` are the visit's earlier photos."""
+    """The triage to act on, and the rules that hold.
+
+    `sites` are those recorded for the photo and for its lesion. `earlier` are the visit's earlier
+    photos.
+    """
     holds = {
         Rule.CHANGING: history.changing,
         Rule.BLEEDING: history.bleeding,
-        Rule.SPECIAL_SITE: site in (Site.NAIL, Site.MUCOSA),
+        Rule.SPECIAL_SITE: any(site in (Site.NAIL, Site.MUCOSA) for site in sites),
         Rule.UNDER_18: history.age is not None and history.age < 18,
         Rule.NO_DERMATOSCOPE: not dermatoscope,
     }
@@ -38,6 +42,11 @@ def apply_rules(
         if before.rank < triage.rank:
             triage, rules = before, tuple(dict.fromkeys([*rules, Rule.RETAKE]))
     return triage, rules
+
+
+def concern(model: Triage) -> tuple[bool, int]:
+    """Of a visit's photos, the one with the least of this speaks for it: the worst assessed."""
+    return model is Triage.CANNOT_ASSESS, model.rank
 
 
 def is_overdue(lane: int | None, listed_at: datetime | None) -> bool:

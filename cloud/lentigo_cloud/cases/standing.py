@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.changes import record
 from lentigo_cloud.cases.chronology import in_order
-from lentigo_cloud.cases.rules import Verdict, apply_rules
+from lentigo_cloud.cases.rules import apply_rules, concern
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import ChangeKind
 from lentigo_cloud.store.tables.fleet import Clinic
-from lentigo_cloud.store.tables.records import Capture, Lane, Result
+from lentigo_cloud.store.tables.records import Capture, Lane, Lesion, Result
 from lentigo_cloud.store.tables.reviews import Review
 from lentigo_shared.clinical import History, Rule, Site
 from lentigo_shared.diagnoses import Triage
@@ -41,13 +41,30 @@ class _Case(NamedTuple):
     history: History
     dermatoscope: bool
     withdrawn_at: datetime | None
+    lesion_site: Site
     model_triage: Triage
     reviewed_triage: Triage | None
+    reviewed_at: datetime | None
     due_on: date | None
     was: Standing
 
 
-_OWN_COLUMNS = [getattr(Capture, name) for name in _Case._fields[:-4]]
+class _Photo(NamedTuple):
+    case: _Case
+    triage: Triage
+    rules: tuple[Rule, ...]
+
+
+_CASES = (
+    select(*(getattr(Capture, name) for name in _Case._fields[:-6]))
+    .add_columns(Lesion.site, Result.triage, Review.triage, Review.signed_at, Review.due_on)
+    .add_columns(Capture.triage, Capture.rules, Capture.lane, Capture.listed_at)
+    .select_from(Capture)
+    .join(Lesion, Lesion.id == Capture.lesion_id)
+    .join(Result, Result.id == Capture.result_id)
+    .outerjoin(Review, Review.id == Capture.review_id)
+    .order_by(Capture.id)
+)
 
 
 def settle(
@@ -58,16 +75,8 @@ def settle(
     `clinic` comes from `lock_clinic`. A result change is recorded for each capture whose triage
     moved, and for those in `scored`.
     """
-    rows = session.execute(
-        select(*_OWN_COLUMNS, Result.triage, Review.triage, Review.due_on)
-        .add_columns(Capture.triage, Capture.rules, Capture.lane, Capture.listed_at)
-        .join(Result, Result.id == Capture.result_id)
-        .outerjoin(Review, Review.id == Capture.review_id)
-        .where(Capture.lesion_id.in_(lesion_ids))
-        .order_by(Capture.id)
-    )
     lesions: dict[int, list[_Case]] = defaultdict(list)
-    for row in rows:
+    for row in session.execute(_CASES.where(Capture.lesion_id.in_(lesion_ids))):
         case = _Case._make([*row[:-4], Standing(*row[-4:])])
         lesions[case.lesion_id].append(case)
     settled = [pair for cases in lesions.values() for pair in _standings(in_order(cases))]
@@ -78,36 +87,46 @@ def settle(
 
 
 def _standings(cases: Sequence[_Case]) -> Iterator[tuple[_Case, Standing]]:
-    """For one lesion's scored captures, oldest first."""
-    visits: dict[UUID, list[Verdict]] = defaultdict(list)
-    for index, case in enumerate(cases):
+    """For one lesion's scored captures, oldest first. One photo of a visit at most is listed."""
+    visits: dict[UUID, list[_Photo]] = defaultdict(list)
+    for case in cases:
+        photos = [] if case.withdrawn_at else visits[case.visit]
         triage, rules = apply_rules(
             case.model_triage,
             history=case.history,
-            site=case.site,
+            sites=(case.site, case.lesion_site),
             dermatoscope=case.dermatoscope,
-            earlier=() if case.withdrawn_at else visits[case.visit],
+            earlier=[(photo.triage, photo.rules) for photo in photos],
         )
+        photos.append(_Photo(case, triage, rules))
         if case.withdrawn_at:
             yield case, Standing(triage, rules, None, None)
-            continue
-        visits[case.visit].append((triage, rules))
-        later = [other for other in cases[index + 1 :] if not other.withdrawn_at]
-        yield case, Standing(triage, rules, *_listing(case, triage, later))
+    seen_again_at = None
+    for photos in reversed(visits.values()):
+        leading = [photo.case for photo in photos[::-1] if photo.triage is photos[-1].triage]
+        shown = min(leading, key=lambda case: concern(case.model_triage))
+        listing = _listing(photos, seen_again_at)
+        for case, triage, rules in photos:
+            yield case, Standing(triage, rules, *(listing if case is shown else (None, None)))
+        seen_again_at = max(shown.received_at, seen_again_at or shown.received_at)
 
 
 def _listing(
-    case: _Case, triage: Triage, later: Sequence[_Case]
+    photos: Sequence[_Photo], seen_again_at: datetime | None
 ) -> tuple[Lane, datetime] | tuple[None, None]:
+    """A visit's place. `seen_again_at` is the last arrival among the lesion's later visits."""
+    last, triage, _ = photos[-1]
     lane = Lane[triage.name]
-    if case.reviewed_triage is None:
-        retaken = any(other.visit == case.visit for other in later)
-        if retaken and case.model_triage is Triage.CANNOT_ASSESS:
-            # The retake carries the visit's triage, and is listed in this photo's place.
-            return None, None
-        return lane, case.received_at
-    if triage.rank < case.reviewed_triage.rank:
-        return lane, (case.was.listed_at if case.was.lane == lane else None) or now()
-    if case.due_on and all(other.visit == case.visit for other in later):
-        return Lane.FOLLOW_UP, datetime.combine(case.due_on, time(), UTC)
+    if unreviewed := [photo for photo in photos if photo.case.reviewed_at is None]:
+        # A retake does not restart the wait.
+        waiting = [photo for photo in unreviewed if photo.triage is triage] or unreviewed
+        return lane, min(photo.case.received_at for photo in waiting)
+    assert last.reviewed_triage
+    assert last.reviewed_at
+    if triage.rank < last.reviewed_triage.rank:
+        before = (photo.case.was.listed_at for photo in photos if photo.case.was.lane == lane)
+        return lane, next(before, None) or now()
+    # A visit that was already in when the follow-up was asked for is not that follow-up.
+    if last.due_on and not (seen_again_at and seen_again_at > last.reviewed_at):
+        return Lane.FOLLOW_UP, datetime.combine(last.due_on, time(), UTC)
     return None, None

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.captures import IN_FULL
 from lentigo_cloud.cases.chronology import in_order
-from lentigo_cloud.cases.rules import is_overdue
+from lentigo_cloud.cases.rules import concern, is_overdue
 from lentigo_cloud.store.tables.records import Capture
 from lentigo_cloud.store.tables.reviews import Histology, Review, Signed
 from lentigo_shared.clinical import Rule
@@ -34,10 +34,10 @@ class Visit:
 
     @property
     def best(self) -> Capture:
-        """The photo that stands for the visit: the last one that the model could assess."""
-        assessed = [photo for photo in self.photos if photo.result and photo.result.label]
+        """The photo that stands for the visit: the last of those that worried the model most."""
+        answers = {photo: concern(photo.result.triage) for photo in self.photos if photo.result}
         kept = [capture for capture in self.captures if not capture.withdrawn_at]
-        return (assessed or self.photos or kept or self.captures)[-1]
+        return min(reversed(answers), key=answers.__getitem__, default=(kept or self.captures)[-1])
 
     @property
     def withdrawn(self) -> bool:
@@ -102,7 +102,8 @@ def visits_by_lesion(session: Session, lesion_ids: Collection[int]) -> dict[int,
 
 def visit_of(session: Session, capture: Capture) -> Visit:
     query = IN_FULL.where(Capture.lesion_id == capture.lesion_id, Capture.visit == capture.visit)
-    return Visit(in_order(session.scalars(query.order_by(Capture.id))))
+    afresh = query.order_by(Capture.id).execution_options(populate_existing=True)
+    return Visit(in_order(session.scalars(afresh)))
 
 
 def signed_for(session: Session, visit: Visit, table: type[S]) -> list[S]:

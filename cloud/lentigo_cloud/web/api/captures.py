@@ -18,7 +18,7 @@ from lentigo_shared.errors import NotFoundError
 
 THUMBNAIL = (128, 96)
 
-router = APIRouter(prefix="/captures/{id}", tags=["Cases"])
+router = APIRouter(prefix="/api/v1/captures/{id}", tags=["Cases"])
 
 CaptureId = Annotated[UUID, Path(alias="id")]
 

@@ -19,7 +19,7 @@ from lentigo_cloud.web.pages.zones import zone_named
 from lentigo_cloud.web.paging import Limit, Paging, address_after
 from lentigo_shared.errors import LentigoError
 
-router = APIRouter(tags=["Clinic"])
+router = APIRouter(prefix="/api/v1", tags=["Clinic"])
 
 
 class Waiting(Result):

@@ -14,7 +14,7 @@ from lentigo_cloud.web.guards import Reader, Reading
 from lentigo_cloud.web.paging import Paging, Row
 from lentigo_shared.clinical import Side, Site
 
-router = APIRouter(prefix="/patients", tags=["Patients"])
+router = APIRouter(prefix="/api/v1/patients", tags=["Patients"])
 
 
 class Patient(Shape):

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from lentigo_cloud.web.api import captures, clinic, patients
 
-router = APIRouter(prefix="/api/v1")
+# Each part has its whole prefix, which the log would otherwise leave out.
+router = APIRouter()
 for part in (patients, captures, clinic):
     router.include_router(part.router)

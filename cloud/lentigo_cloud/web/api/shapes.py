@@ -61,7 +61,7 @@ class Result(Shape):
     rules: tuple[Rule, ...]
     """The safety rules that applied."""
     overdue: bool
-    """Urgent, and without a review after 24 hours."""
+    """Urgent, and without a review 24 hours after it arrived. Set on one photo of the visit."""
     model_triage: Triage | None
     label: Diagnosis | None
     probabilities: dict[Diagnosis, float] | None

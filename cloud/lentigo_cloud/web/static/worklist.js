@@ -38,8 +38,11 @@ function show(page) {
 
 async function update() {
   try {
-    // The server does not count a script's request as activity, so an idle session still ends.
-    const answer = await fetch(location.href, { signal: AbortSignal.timeout(3 * EVERY_MS) });
+    const answer = await fetch(location.href, {
+      // The server does not count this as activity, so an idle session still ends.
+      headers: { "Lentigo-Background": "true" },
+      signal: AbortSignal.timeout(3 * EVERY_MS),
+    });
     if (answer.status === 401) return location.reload();
     stale.hidden = answer.ok;
     if (answer.ok) show(new DOMParser().parseFromString(await answer.text(), "text/html"));
