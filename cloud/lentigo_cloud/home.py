@@ -42,6 +42,10 @@ class Home:
         return self.path / "bundles"
 
     @property
+    def sqlite_path(self) -> Path:
+        return self.path / "lentigo.sqlite"
+
+    @property
     def secret_path(self) -> Path:
         return self.keys / "secret"
 
@@ -52,4 +56,4 @@ class Home:
 
     @cached_property
     def database(self) -> Database:
-        return Database(self.settings.database_url or self.path / "lentigo.sqlite")
+        return Database(self.settings.database_url or self.sqlite_path, home=self)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from lentigo_cloud.access.callers import Caller, Scope
 from lentigo_cloud.access.passwords import hash_secret
 from lentigo_cloud.access.users import clean_name
+from lentigo_cloud.backup.journal import note_access
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.people import Token
@@ -52,6 +53,7 @@ def revoke_token(session: Session, clinic_id: int, token_id: int) -> Token:
     if token is None or token.clinic_id != clinic_id:
         raise NotFoundError("No such token.")
     token.revoked_at = token.revoked_at or now()
+    note_access(session, token)
     return token
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.access.callers import Role
 from lentigo_cloud.access.passwords import hash_password, new_password
+from lentigo_cloud.backup.journal import note_access
 from lentigo_cloud.cases.changes import lock_clinic
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic
@@ -66,6 +67,7 @@ def find_user(session: Session, clinic_id: int, login: str) -> User:
 def set_password(session: Session, user: User, hashed: str, *, temporary: bool = False) -> None:
     """Also signs the user out everywhere, in case the old password was stolen."""
     user.password_hash, user.must_change_password = hashed, temporary
+    note_access(session, user)
     _sign_out_everywhere(session, user)
 
 
@@ -92,6 +94,7 @@ def change_user(
     user.role = role or user.role
     if disabled is not None:
         user.disabled_at = (user.disabled_at or now()) if disabled else None
+    note_access(session, user)
     if disabled:
         _sign_out_everywhere(session, user)
 

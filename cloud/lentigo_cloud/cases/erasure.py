@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy import delete, event, select, update
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.backup.journal import note_erasure
 from lentigo_cloud.cases.changes import record
 from lentigo_cloud.cases.patients import patient_hash
 from lentigo_cloud.home import Home
@@ -32,13 +33,14 @@ def erase_patient(home: Home, session: Session, clinic: Clinic, patient: Patient
         .order_by(Capture.id)
     ).all()
     record(session, clinic, ChangeKind.ERASURE, captures)
-    session.merge(
+    erasure = session.merge(
         Erasure(
             clinic_id=clinic.id,
             patient_hash=patient_hash(home.secret, clinic, patient.identifier),
             at=now(),
         )
     )
+    note_erasure(session, clinic, erasure, captures)
     _purge_set_aside(session, patient, [capture.uid for capture in captures])
     # The reason for moving a capture to someone else often names the patient that it left.
     moved_away = Correction.from_patient_id == patient.id

@@ -1,6 +1,17 @@
 """`lentigo-cloud`. Commands import their heavy libraries when they run, so help is instant."""
 
-from lentigo_cloud.cli import audit, broker, clinic, device, init, parts, rejected, token, user
+from lentigo_cloud.cli import (
+    audit,
+    backup,
+    broker,
+    clinic,
+    device,
+    init,
+    parts,
+    rejected,
+    token,
+    user,
+)
 from lentigo_shared.console import program, run
 
 app = program("Run and administer the Lentigo cloud.")
@@ -16,6 +27,8 @@ app.add_typer(device.app, name="device")
 app.add_typer(user.app, name="user")
 app.add_typer(token.app, name="token")
 app.command()(audit.audit)
+app.command()(backup.backup)
+app.command()(backup.restore)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.backup.journal import note_access
 from lentigo_cloud.home import Home
 from lentigo_cloud.pki.authority import Authority
 from lentigo_cloud.store.tables.base import now
@@ -59,6 +60,7 @@ def revoke_device(home: Home, session: Session, device: Device) -> None:
     device.revoked_at = device.revoked_at or now()
     device.code_hash = device.code_expires_at = None
     device.online = False
+    note_access(session, device)
     session.flush()
 
 

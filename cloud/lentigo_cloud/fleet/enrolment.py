@@ -10,6 +10,7 @@ from cryptography.exceptions import InvalidSignature
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.backup.journal import note_access
 from lentigo_cloud.fleet.devices import code_hash, register, revoke_device
 from lentigo_cloud.home import Home
 from lentigo_cloud.pki.authority import Authority
@@ -46,7 +47,9 @@ def admit(home: Home, session: Session, application: Application) -> Grant:
         device.public_key = offered[0]
     device.code_hash, device.code_expires_at = digest, None
     log.info("Device %s is enrolled", device.id)
-    return certify(home, device)
+    grant = certify(home, device)
+    note_access(session, device)
+    return grant
 
 
 def certify(home: Home, device: Device) -> Grant:

@@ -14,7 +14,9 @@ from lentigo_shared.errors import UnavailableError
 
 
 class Database:
-    def __init__(self, where: Path | str) -> None:
+    def __init__(self, where: Path | str, **info: object) -> None:
+        """`info` becomes each session's `info`."""
+        self._info = info
         self.engine = _sqlite(where) if isinstance(where, Path) else _postgresql(where)
         self._writer = self.engine.execution_options(writing=True)
 
@@ -35,7 +37,10 @@ class Database:
     @contextmanager
     def _transaction(self, engine: Engine) -> Iterator[Session]:
         try:
-            with Session(engine, expire_on_commit=False) as session, session.begin():
+            with (
+                Session(engine, expire_on_commit=False, info=self._info) as session,
+                session.begin(),
+            ):
                 yield session
         except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]

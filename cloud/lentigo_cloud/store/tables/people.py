@@ -87,6 +87,7 @@ class Action(Term):
     FAILED_SIGN_IN = "failed_sign_in"
     SIGN_OUT = "sign_out"
     SET_PASSWORD = "set_password"
+    RESTORE = "restore"
 
 
 class AuditEntry(Table):

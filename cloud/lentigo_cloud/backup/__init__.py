@@ -1,0 +1,1 @@
+"""Backups, restores, and the journal of what a restore must not undo."""
