@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 from pydantic_settings import SettingsConfigDict
 
+from lentigo_cloud.server_urls import postgresql_url, redis_url
 from lentigo_shared.settings import HomeSettings
 
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -27,15 +28,6 @@ def _host(text: str) -> str:
     return text
 
 
-def _scheme(*schemes: str) -> AfterValidator:
-    def check(url: str) -> str:
-        if url.partition("://")[0] not in schemes:
-            raise ValueError(f"must start with {' or '.join(f'{name}://' for name in schemes)}")
-        return url
-
-    return AfterValidator(check)
-
-
 class Settings(HomeSettings):
     model_config = SettingsConfigDict(env_prefix="LENTIGO_CLOUD_")
 
@@ -53,10 +45,12 @@ class Settings(HomeSettings):
     """The embedded broker serves loopback only; devices on a network need Mosquitto."""
     broker_host: str = "127.0.0.1"
     """Where ingest and workers reach the broker."""
-    database_url: Annotated[str, _scheme("postgresql", "postgresql+psycopg")] | None = None
+    database_url: Annotated[str, AfterValidator(postgresql_url)] | None = None
     """A postgresql:// URL. Without one, the database is an SQLite file in this folder."""
-    queue_url: Annotated[str, _scheme("redis", "rediss")] | None = None
+    queue_url: Annotated[str, AfterValidator(redis_url)] | None = None
     """A redis:// URL. Without one, the task queue is an SQLite file in this folder."""
+    journal_folder: str = "journal"
+    """Where erasures and revocations are noted for a restore. Best on another disk than this."""
     workers: Annotated[int, Field(ge=1, le=64)] = 1
     """How many workers `up` starts."""
 

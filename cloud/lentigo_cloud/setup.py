@@ -17,15 +17,14 @@ from lentigo_cloud.store.tables.fleet import Clinic, Deployment
 from lentigo_shared.bundle import Bundle
 from lentigo_shared.enrolment import is_loopback
 from lentigo_shared.errors import ConflictError, LentigoError
-from lentigo_shared.files import write_whole
+from lentigo_shared.files import private_folder, write_whole
 from lentigo_shared.settings import FILE_NAME
 
 
 def set_up(home: Home, *, clinic: str = "Clinic") -> Clinic:
     """Make the folders, keys, tables and model, and return the deployment's first clinic."""
-    for folder in (home.path, home.keys):
-        folder.mkdir(parents=True, exist_ok=True)
-        folder.chmod(0o700)
+    private_folder(home.path)
+    private_folder(home.keys)
     make_authorities(home)
     server_file(home)
     internal_file(home)
@@ -57,13 +56,14 @@ def with_settings(home: Home, **options: str | int | None) -> Home:
     file = home.path / FILE_NAME
     if file.exists() and settings != home.settings:
         raise ConflictError(f"{file} exists, with other values. Change them there.")
-    if not settings.on_loopback and "broker" not in chosen and not file.exists():
+    stated = home.settings.model_fields_set | chosen.keys()
+    if not settings.on_loopback and "broker" not in stated and not file.exists():
         settings = settings.model_copy(update={"broker": "mosquitto"})
     if settings.on_loopback and not is_loopback(settings.public_host):
         raise LentigoError(
             f"Nobody could reach {settings.public_host} on loopback. Add --listen 0.0.0.0."
         )
-    if not settings.on_loopback and is_loopback(settings.public_host):
+    if not settings.on_loopback and "public_host" not in stated:
         raise LentigoError("Add --public-host: the name or address at which devices reach it.")
     check_settings(settings)
     return Home(home.path, settings)

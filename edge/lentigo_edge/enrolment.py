@@ -19,7 +19,7 @@ from lentigo_shared.enrolment import (
     fingerprint,
 )
 from lentigo_shared.errors import DeniedError, LentigoError
-from lentigo_shared.files import write_whole
+from lentigo_shared.files import private_folder, write_whole
 
 
 def enrol(home: Path, *, url: str, code: str) -> Identity:
@@ -38,8 +38,7 @@ def enrol_through(
 ) -> Identity:
     """Enrol by any way to the cloud, such as a call within one process."""
     home = home.expanduser()
-    home.mkdir(parents=True, exist_ok=True)
-    home.chmod(0o700)
+    private_folder(home)
     # The key is on disk before it is offered, so that a lost answer does not waste the code.
     pending = home / "pending-key.pem"
     if not pending.exists():

@@ -10,6 +10,7 @@ from lentigo_shared.enrolment import is_loopback
 from lentigo_shared.errors import DeniedError, LentigoError, UnavailableError
 
 TIMEOUT_SECONDS = 10.0
+USUAL_PORT = 8750
 
 # OpenSSL's X509_V_FLAG_NO_CHECK_TIME, for which Python has no name.
 _NO_CHECK_TIME = 0x200000
@@ -37,10 +38,13 @@ def cloud_context(authority: str, *, known_past: datetime | None = None) -> ssl.
 
 
 def cloud_url(text: str) -> str:
-    """The cloud's address as typed, without a path. It is HTTPS unless it is this machine."""
+    """The cloud's address, without a path. A bare host gets the usual scheme and port."""
     text = text.strip()
     try:
-        url = httpx.URL(text if "://" in text else f"https://{text}")
+        url = httpx.URL(text if "://" in text else f"//{text}")
+        if not url.scheme:
+            scheme = "http" if is_loopback(url.host) else "https"
+            url = url.copy_with(scheme=scheme, port=url.port or USUAL_PORT)
     except httpx.InvalidURL:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host:

@@ -5,12 +5,11 @@ other, which trusts another authority.
 """
 
 import resource
-import socket
 from contextlib import suppress
 
 from lentigo_cloud.broker.listeners import check_settings, listeners
 from lentigo_cloud.home import Home
-from lentigo_shared.errors import LentigoError
+from lentigo_shared.ports import listen
 from lentigo_shared.service import stop_signal
 
 _OPEN_FILES = 65_536
@@ -22,7 +21,7 @@ def serve(home: Home) -> None:
     settings = home.settings
     check_settings(settings)
     for listener in listeners(home):
-        _check_free(listener.address, listener.port, listener.setting)
+        listen(listener.address, listener.port, setting=listener.setting).close()
     _allow_many_connections()
     if settings.broker == "embedded":
         from lentigo_cloud.broker import embedded
@@ -32,17 +31,6 @@ def serve(home: Home) -> None:
         from lentigo_cloud.broker import mosquitto
 
         mosquitto.run(home, stop)
-
-
-def _check_free(address: str, port: int, setting: str) -> None:
-    with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET) as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind((address, port))
-        except OSError as error:
-            raise LentigoError(
-                f"The broker cannot listen on {address} port {port} ({setting}): {error.strerror}."
-            ) from error
 
 
 def _allow_many_connections() -> None:

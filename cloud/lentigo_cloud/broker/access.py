@@ -1,5 +1,6 @@
 """How ingest and workers reach the broker."""
 
+import hmac
 import secrets
 import ssl
 
@@ -25,4 +26,8 @@ def endpoint(home: Home, part: str) -> Endpoint:
 def ingest_subscription(home: Home) -> str:
     """Everything that devices send. Mosquitto shares it out between the ingest processes."""
     everything = topics.up("+", "+")
-    return f"$share/ingest/{everything}" if home.settings.broker == "mosquitto" else everything
+    if home.settings.broker == "embedded":
+        return everything
+    # Mosquitto lets any client join a group that it can name, and then drops that client's share.
+    group = hmac.new(home.secret, b"ingest group", "sha256").hexdigest()[:32]
+    return f"$share/{group}/{everything}"

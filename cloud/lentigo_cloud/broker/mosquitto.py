@@ -17,11 +17,8 @@ from lentigo_cloud.broker.listeners import listeners
 from lentigo_cloud.broker.mosquitto_files import write_files
 from lentigo_cloud.broker.watch import Watch
 from lentigo_cloud.home import Home
+from lentigo_shared.children import tethered
 from lentigo_shared.errors import LentigoError, UnavailableError
-
-# Mosquitto takes the shell's place, and is killed when our end of its input closes: that happens
-# however this process ends. It keeps nothing on disk, so it needs no gentler stop.
-_TETHER = 'exec 3<&0; (read _ <&3; kill -KILL $$) >/dev/null 2>&1 & exec "$@"'
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +37,8 @@ def run(home: Home, stop: threading.Event) -> None:
     watch = Watch(home)
     configuration = write_files(home, watch.folder, watch.revoked)
     with subprocess.Popen(
-        ["/bin/sh", "-c", _TETHER, "sh", program, "-c", configuration],
+        # It keeps nothing on disk, so it needs no gentler stop.
+        tethered([program, "-c", configuration], signal.SIGKILL),
         cwd=home.path,
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,

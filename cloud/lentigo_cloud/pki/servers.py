@@ -4,6 +4,7 @@ import fcntl
 import logging
 import ssl
 import threading
+import time
 from collections.abc import Sequence
 from datetime import timedelta
 from ipaddress import ip_address
@@ -38,18 +39,12 @@ def internal_file(home: Home) -> Path:
     return _fresh(home, "internal", INTERNAL, ["localhost"], uses)
 
 
-def api_tls(home: Home) -> tuple[Path, Path]:
-    """The API's certificate file and key file."""
-    path = server_file(home)
-    return path, path
-
-
-def keep_fresh(home: Home, context: ssl.SSLContext, stop: threading.Event | None = None) -> None:
+def keep_fresh(home: Home, context: ssl.SSLContext) -> None:
     """Give the API's live context each renewed certificate, from a thread of its own."""
-    stop = stop or threading.Event()
 
     def follow() -> None:
-        while not stop.wait(CHECK_SECONDS):
+        while True:
+            time.sleep(CHECK_SECONDS)
             try:
                 context.load_cert_chain(server_file(home))
             except (OSError, LentigoError) as error:

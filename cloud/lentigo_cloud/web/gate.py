@@ -10,6 +10,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lentigo_cloud.web.problems import problem
+from lentigo_shared.enrolment import ENROL_PATH
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,9 @@ class Gate:
         log.info("%s %d %.0f ms", _template(scope), status, elapsed)
 
     def _refusal(self, request: Request) -> Response | None:
-        if not self._is_ours(request.headers.get("host", "")):
+        # A device may come by the cloud's former name, to learn the new one.
+        enrolling = request.scope["path"].startswith(ENROL_PATH)
+        if not enrolling and not self._is_ours(request.headers.get("host", "")):
             cause = "Lentigo is not set up under this host name: see the setting public_host."
             return problem(request, 400, cause)
         if request.method not in ("GET", "HEAD", "OPTIONS") and _is_cross_site(request):
