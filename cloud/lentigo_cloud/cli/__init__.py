@@ -11,6 +11,7 @@ from lentigo_cloud.cli import (
     rejected,
     token,
     user,
+    webhook,
 )
 from lentigo_shared.console import program, run
 
@@ -26,6 +27,7 @@ app.add_typer(clinic.app, name="clinic")
 app.add_typer(device.app, name="device")
 app.add_typer(user.app, name="user")
 app.add_typer(token.app, name="token")
+app.add_typer(webhook.app, name="webhook")
 app.command()(audit.audit)
 app.command()(backup.backup)
 app.command()(backup.restore)

@@ -8,6 +8,8 @@ from fastapi.staticfiles import StaticFiles
 from lentigo_cloud.home import Home
 from lentigo_cloud.web import enrolment, problems, reference
 from lentigo_cloud.web.api import routes as api
+from lentigo_cloud.web.exports import routes as exports
+from lentigo_cloud.web.fhir import routes as fhir
 from lentigo_cloud.web.fleet import routes as fleet
 from lentigo_cloud.web.gate import Gate
 from lentigo_cloud.web.limits import MAX_BODY_BYTES, storable
@@ -23,6 +25,8 @@ ROUTERS = [
     admin_pages.router,
     reference.router,
     api.router,
+    exports.router,
+    fhir.router,
     pages.router,
     fleet.router,
 ]

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from lentigo_cloud.access.callers import ForbiddenError
 from lentigo_cloud.access.throttle import ThrottledError
+from lentigo_cloud.web.fhir.answers import operation_outcome
 from lentigo_cloud.web.guards import PasswordChangeError
 from lentigo_cloud.web.limits import MAX_BODY_BYTES
 from lentigo_cloud.web.pages import render
@@ -80,9 +81,11 @@ def problem(
     if _wants_page(request):
         title = HTTPStatus(status).phrase.capitalize() if status != 422 else "That did not work"
         response = render(request, "problem.html", title=title, detail=detail)
+        response.status_code = status
+    elif request.scope["path"].startswith("/fhir"):
+        response = operation_outcome(status, detail)
     else:
-        response = JSONResponse({"detail": detail})
-    response.status_code = status
+        response = JSONResponse({"detail": detail}, status)
     response.headers.update(headers or {})
     return response
 

@@ -1,0 +1,1 @@
+"""Files that leave Lentigo: referrals, DICOM, spreadsheets and archives."""
