@@ -1,6 +1,8 @@
 # Each target does its own set-up. Written for GNU Make 3.81, which macOS has.
 
 PYTHON ?= python3
+# uv leaves bytecode to the first import, and without it every process compiles its libraries anew.
+unexport PYTHONDONTWRITEBYTECODE
 # A shell leaves the tilde of DATA=~/photos alone.
 FOLDER = $(if $(filter ~/%,$(firstword $(DATA))),$(HOME)$(subst @~,,@$(DATA)),$(DATA))
 

@@ -76,7 +76,7 @@ def redis() -> Iterator[Redis]:
 @contextmanager
 def postgresql() -> Iterator[PostgreSQL]:
     port, password = free_port(), secrets.token_hex(16)
-    initdb = _program("initdb", "postgresql")
+    initdb = _program("initdb", "postgresql").resolve()
     # PostgreSQL refuses to run as root.
     user = "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="lentigo-postgresql-") as name:
@@ -117,4 +117,4 @@ def _program(name: str, package: str) -> Path:
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *map(str, debian)]))
     if found is None:
         raise LentigoError(f"{name} is not installed. On Debian: apt install {package}.")
-    return Path(found).resolve()
+    return Path(found)
