@@ -18,8 +18,7 @@ log = logging.getLogger(__name__)
 def run(home: Path, stop: threading.Event) -> None:
     identity = Identity.load(home)
     with presence.claim(home) as tell:
-        if not rescue.is_sound(home / FILE_NAME):
-            rescue.rescue(home / FILE_NAME)
+        rescue.mend(home / FILE_NAME)
         device = Device.open(home)
         with closing(device.outbox), Uplink(device) as uplink:
             log.info("Device %s of %s is running", identity.name, identity.clinic_name)

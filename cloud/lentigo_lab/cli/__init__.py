@@ -1,6 +1,6 @@
 """`lentigo-lab`. Commands import their heavy libraries when they run, so help is instant."""
 
-from lentigo_lab.cli import data, demo, evaluate, predict, simulate
+from lentigo_lab.cli import data, demo, drill, evaluate, predict, simulate
 from lentigo_lab.cli.train import train
 from lentigo_shared.console import program, run
 
@@ -8,6 +8,7 @@ app = program("Train, evaluate and exercise Lentigo.")
 app.add_typer(data.app, name="data")
 app.command()(demo.demo)
 app.command()(simulate.simulate)
+app.command()(drill.drill)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.command()(train)

@@ -16,6 +16,11 @@ _LONGEST_GAP = 20_000
 log = logging.getLogger(__name__)
 
 
+def mend(path: Path) -> None:
+    if not is_sound(path):
+        rescue(path)
+
+
 def is_sound(path: Path) -> bool:
     try:
         with closing(Outbox(path)) as outbox, outbox.read() as db:
