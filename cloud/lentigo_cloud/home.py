@@ -49,6 +49,10 @@ class Home:
     def secret_path(self) -> Path:
         return self.keys / "secret"
 
+    @property
+    def metrics_token_path(self) -> Path:
+        return self.keys / "metrics-token"
+
     @cached_property
     def secret(self) -> bytes:
         """The key of keyed hashes. Set-up writes it last."""

@@ -28,6 +28,8 @@ def set_up(home: Home, *, clinic: str = "Clinic") -> Clinic:
     make_authorities(home)
     server_file(home)
     internal_file(home)
+    if not home.metrics_token_path.exists():
+        write_whole(home.metrics_token_path, secrets.token_urlsafe().encode())
     home.database.migrate()
     with home.database.write() as session:
         if session.scalar(select(Deployment)) is None:

@@ -10,6 +10,7 @@ from lentigo_edge.device import Device
 from lentigo_edge.identity import Identity
 from lentigo_edge.outbox import rescue
 from lentigo_edge.outbox.database import FILE_NAME
+from lentigo_edge.updates.updater import Updater
 from lentigo_edge.uplink import Uplink
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ def run(home: Path, stop: threading.Event) -> None:
     with presence.claim(home) as tell:
         rescue.mend(home / FILE_NAME)
         device = Device.open(home)
-        with closing(device.outbox), Uplink(device) as uplink:
+        with closing(device.outbox), Uplink(device) as uplink, Updater(device, uplink):
             log.info("Device %s of %s is running", identity.name, identity.clinic_name)
             told = ""
             while not stop.wait(0.2):

@@ -14,6 +14,7 @@ from lentigo_edge.outbox import entries, replies
 from lentigo_edge.outbox.database import FILE_NAME, Outbox
 from lentigo_edge.outbox.entries import Entry
 from lentigo_edge.settings import Settings
+from lentigo_edge.updates import shelf
 from lentigo_shared.bundle import Bundle
 from lentigo_shared.clinical import History, Side, Site
 from lentigo_shared.findings import Findings
@@ -48,6 +49,8 @@ class Device:
     clock: Callable[[], float] = time.time
     stirred: threading.Event = field(default_factory=threading.Event)
     """Set when the uplink has something new to do."""
+    update_fault: str | None = None
+    _loaded: "tuple[Bundle, Examiner] | None" = None
 
     @classmethod
     def open(cls, home: Path) -> "Device":
@@ -56,13 +59,17 @@ class Device:
 
     @cached_property
     def bundle(self) -> Bundle:
-        return Bundle.open()
+        """An update replaces it, and the examiner follows."""
+        return next(shelf.bundles(self.home))
 
-    @cached_property
+    @property
     def examiner(self) -> "Examiner":
         from lentigo_edge.vision.examiner import Examiner
 
-        return Examiner(self.bundle, threads=self.settings.threads)
+        bundle, loaded = self.bundle, self._loaded
+        if loaded is None or loaded[0] is not bundle:
+            self._loaded = loaded = bundle, Examiner(bundle, threads=self.settings.threads)
+        return loaded[1]
 
     def capture(self, photo: bytes, intake: Intake) -> Entry:
         """Examine a photo and keep it. When this returns, the capture survives a power cut."""

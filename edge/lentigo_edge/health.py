@@ -22,8 +22,14 @@ def report(device: Device, *, fault: str | None) -> Health:
         model=device.bundle.manifest.version,
         disk_free=shutil.disk_usage(device.home).free,
         temperature=_temperature(),
-        fault=fault and " ".join(fault.split())[:300],
+        fault=_line(fault),
+        update_fault=_line(device.update_fault),
     )
+
+
+def _line(text: str | None) -> str | None:
+    """The cloud would refuse the whole report for one control character."""
+    return text and "".join(each if each.isprintable() else " " for each in text[:300])
 
 
 @cache

@@ -52,6 +52,7 @@ class Uplink:
         self._connection = 0
         self._synced_at = self._upkeep_at = -UPKEEP_SECONDS
         self._sync_answered = False
+        self._cloud_silent = False
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="uplink", daemon=True)
 
@@ -66,6 +67,10 @@ class Uplink:
         self._thread.join()
         self._publish(Kind.GONE, wire.encode(Gone()))
         self.link.stop()
+
+    def sync_now(self) -> None:
+        self._synced_at = -UPKEEP_SECONDS
+        self._device.stirred.set()
 
     def _receive(self, topic: str, payload: bytes) -> None:
         self._arrived.append(payload)
@@ -109,7 +114,10 @@ class Uplink:
             if any(item.erased for item in (*reply.receipts, *reply.outcomes)):
                 outbox.flush_log()
             if reply.page:
-                self._sync_answered = True
+                if self._cloud_silent:
+                    # The cloud is back, so what went unanswered need not sit out its pause.
+                    self._flights.clear()
+                self._sync_answered, self._cloud_silent = True, False
                 if reply.page.more:
                     self._synced_at = -UPKEEP_SECONDS
             for listener in self.listeners:
@@ -150,12 +158,17 @@ class Uplink:
             return
         identity = self._device.identity
         with self._device.outbox.read() as db:
-            eager = not self._sync_answered or sending.awaits_results(db, identity.clinic)
+            eager = (
+                not self._sync_answered
+                or any(flight.pause > FIRST_RESEND_SECONDS for flight in self._flights.values())
+                or sending.awaits_results(db, identity.clinic)
+            )
             if waited < SYNC_SECONDS and (self.link.busy or not eager):
                 return
             cursor = replies.cursor(db, identity.device)
         sync = Sync(cursor.epoch, cursor.number, health.report(self._device, fault=self.fault))
         if self._publish(Kind.SYNC, wire.encode(sync)):
+            self._cloud_silent = not self._sync_answered
             self._synced_at, self._sync_answered = time.monotonic(), False
 
     def _keep_house(self) -> None:

@@ -7,6 +7,7 @@ from lentigo_cloud.cli import (
     clinic,
     device,
     init,
+    model,
     parts,
     rejected,
     token,
@@ -25,6 +26,7 @@ app.command()(init.init)
 app.command()(broker.broker)
 app.add_typer(clinic.app, name="clinic")
 app.add_typer(device.app, name="device")
+app.add_typer(model.app, name="model")
 app.add_typer(user.app, name="user")
 app.add_typer(token.app, name="token")
 app.add_typer(webhook.app, name="webhook")

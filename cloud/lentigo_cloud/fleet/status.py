@@ -33,6 +33,10 @@ class State(Term):
     CODE_EXPIRED = "code_expired"
     REVOKED = "revoked"
 
+    @property
+    def in_use(self) -> bool:
+        return self in (State.ONLINE, State.OFFLINE)
+
 
 class Concern(Term):
     FAULT = "fault"
@@ -87,7 +91,7 @@ def _status(device: Device, fleet_model: str, known: Collection[str]) -> DeviceS
     health, heard_at, state = device.health, device.heard_at, _state(device)
     skew = round(health.clock - heard_at.timestamp(), 1) if health and heard_at else None
     concerns = {}
-    if state in (State.ONLINE, State.OFFLINE):
+    if state.in_use:
         concerns = _own_concerns(device) | (_told(health, skew or 0, known) if health else {})
     return DeviceStatus(
         id=device.id,

@@ -6,6 +6,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import Request, Response
+from prometheus_client import Summary
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -13,6 +14,8 @@ from lentigo_cloud.web.problems import problem
 from lentigo_shared.enrolment import ENROL_PATH
 
 log = logging.getLogger(__name__)
+
+REQUEST_SECONDS = Summary("lentigo_request_seconds", "Time to answer", ["route", "status"])
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -60,6 +63,8 @@ class Gate:
             await failure(scope, receive, send_with_headers)
         elapsed = 1000 * (time.perf_counter() - started)
         log.info("%s %d %.0f ms", _template(scope), status, elapsed)
+        route = getattr(scope.get("route"), "path", "")
+        REQUEST_SECONDS.labels(route, status).observe(elapsed / 1000)
 
     def _refusal(self, request: Request) -> Response | None:
         # A device may come by the cloud's former name, to learn the new one.

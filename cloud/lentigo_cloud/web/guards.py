@@ -51,6 +51,7 @@ Writing = Annotated[Session, Depends(_writing, scope="function")]
 _BEARER = HTTPBearer(
     scheme_name="Token", description="From `lentigo-cloud token add`.", auto_error=False
 )
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Guard:
         self,
         request: Request,
         home: HomeDep,
-        bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)],
+        bearer: Bearer,
     ) -> Caller:
         if bearer and self.scope:
             with home.database.read() as session:

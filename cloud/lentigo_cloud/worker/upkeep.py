@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from lentigo_cloud.fleet.drift import watch_drift
 from lentigo_cloud.home import Home
 from lentigo_cloud.webhooks.delivery import notify
 from lentigo_cloud.worker.sweep import sweep, tidy_queue
@@ -13,6 +14,7 @@ from lentigo_shared.errors import LentigoError
 JOBS: list[tuple[Callable[[Home], object], float]] = [
     (sweep, 2),
     (tidy_queue, 30),
+    (watch_drift, 600),
     (notify, 1),
 ]
 """Each job, with the seconds between its runs."""

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from lentigo_cloud.web.fleet import api, probes
+from lentigo_cloud.web.fleet import api, downloads, pages, probes
 
 router = APIRouter()
-for part in (api, probes):
+for part in (api, downloads, pages, probes):
     router.include_router(part.router)

@@ -39,7 +39,7 @@ def span(length: timedelta) -> str:
     """Rounded down, in the unit that a person would use."""
     minutes = int(length.total_seconds() // 60)
     if minutes < 1:
-        return "under a minute"
+        return "<1 min"
     if minutes < 60:
         return f"{minutes} min"
     if length.days < 2:
@@ -52,6 +52,13 @@ def span(length: timedelta) -> str:
 
 def since(when: datetime) -> str:
     return span(now() - when)
+
+
+def skew(seconds: float) -> str:
+    """How far a clock is ahead. Under a minute, the link's own delay could explain it."""
+    if abs(seconds) < 60:
+        return "On time"
+    return f"{span(timedelta(seconds=abs(seconds)))} {'ahead' if seconds > 0 else 'behind'}"
 
 
 def percent(share: float) -> str:
@@ -75,7 +82,7 @@ def shares(result: Result | None) -> dict[Diagnosis, float]:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (day, moment, plural, span, since, percent, place, shares, answer_words)
+    for function in (day, moment, plural, span, since, skew, percent, place, shares, answer_words)
 }
 VOCABULARY: dict[str, Any] = {
     "now": now,
