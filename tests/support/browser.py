@@ -86,11 +86,14 @@ def sign_in(page, home, user, url):
     page.context.add_cookies([{"name": SESSION_COOKIE, "value": secret, "url": url}])
 
 
-def check_page(page, name):
-    """Nothing serious by axe-core, and no sideways scroll. SCREENSHOTS=DIR keeps a picture."""
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{name} is wide"
+def check_page(page, name, *, sizes=()):
+    """Nothing serious by axe-core, and no sideways scroll. SCREENSHOTS=DIR keeps pictures."""
+    for size in sizes or [page.viewport_size]:
+        page.set_viewport_size(size)
+        label = f"{name}-{size['width']}" if sizes else name
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{label}.png"), full_page=True)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), label
     serious = [
         f"{violation['id']}: {node['html']}"
         for violation in Axe().run(page).response["violations"]

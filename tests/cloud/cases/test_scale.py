@@ -1,0 +1,124 @@
+"""The database's work for a request, counted and not timed, in a clinic with many captures.
+
+CAPTURES=1000000 sets the size, and `pytest -s` prints the counts.
+"""
+
+import os
+from contextlib import contextmanager
+
+from sqlalchemy import event, text
+
+from lentigo_cloud.cases import worklist
+from lentigo_cloud.store.tables.records import Capture
+from lentigo_cloud.web.app import create_app
+from lentigo_cloud.web.paging import write_place
+from tests.support.practice import Practice
+
+CAPTURES = int(os.environ.get("CAPTURES", 30_000))
+# Less than a pass over 30,000 captures, or over their patients.
+MOST = {"postgresql": 5_000, "sqlite": 40_000}
+DIALECTS = {
+    "sqlite": {
+        "uuid": "printf('%032x', i)",
+        "time": "datetime('2024-01-01', i || ' seconds') || '.000000'",
+    },
+    "postgresql": {
+        "uuid": "lpad(to_hex(i), 32, '0')::uuid",
+        "time": "timestamptz '2024-01-01Z' + i * interval '1 second'",
+    },
+}
+
+
+def fill(clinic, model, rare_device):
+    """Copies of one capture, four to a patient. A third still wait, and few of those are urgent."""
+    uuid, time = DIALECTS[clinic.home.database.engine.name].values()
+    lane = "CASE WHEN i % 997 = 0 THEN 0 WHEN i % 30 = 0 THEN 2 WHEN i % 3 = 0 THEN 4 END"
+    device = f"CASE WHEN i % 4999 = 0 THEN '{rare_device.id}' ELSE device_id END"
+    copies = {column.name: column.name for column in Capture.__table__.columns}
+    copies |= {"id": "i", "uid": uuid, "visit": uuid, "patient_id": "i / 4", "lesion_id": "i / 2"}
+    copies |= {"result_id": "i", "lane": lane, "device_id": device}
+    copies |= {"seen_at": time, "listed_at": time}
+    answer = "model, scored_at, triage, label, probabilities"
+    statements = [
+        "patients (id, clinic_id, identifier, key)"
+        f" SELECT i / 4, {clinic.id}, 'N' || i, 'n' || i FROM numbers WHERE i % 4 = 0",
+        "lesions (id, uid, patient_id, site)"
+        f" SELECT i / 2, {uuid}, i / 4, 'back' FROM numbers WHERE i % 2 = 0",
+        f"captures ({', '.join(copies)}) SELECT {', '.join(copies.values())}"
+        f" FROM numbers, (SELECT * FROM captures WHERE id = {model.id}) model",
+        f"results (id, capture_id, {answer}) SELECT i, i, {answer}"
+        f" FROM numbers, (SELECT * FROM results WHERE id = {model.result_id}) model",
+        "changes (clinic_id, number, kind, capture_uid, device_id, at)"
+        f" SELECT {clinic.id}, i, 'result', {uuid}, '{clinic.device.id}', {time} FROM numbers",
+    ]
+    numbers = f"SELECT 100 UNION ALL SELECT i + 1 FROM numbers WHERE i < {CAPTURES + 99}"
+    with clinic.home.database.write() as session:
+        for insert in statements:
+            session.execute(text(f"WITH RECURSIVE numbers(i) AS ({numbers}) INSERT INTO {insert}"))
+        session.execute(text(f"UPDATE clinics SET last_change = {CAPTURES + 99}"))
+        if session.bind.name == "postgresql":
+            # Autovacuum does this in time. Nothing does it for SQLite.
+            session.execute(text("ANALYZE"))
+
+
+def rows_read(plan):
+    own = plan["Actual Rows"] + plan.get("Rows Removed by Filter", 0)
+    scanned = own * plan["Actual Loops"] if "Scan" in plan["Node Type"] else 0
+    return scanned + sum(map(rows_read, plan.get("Plans", ())))
+
+
+@contextmanager
+def counting(engine):
+    """Rows scanned on PostgreSQL, and steps of the virtual machine on SQLite."""
+    work = []
+
+    def count(connection, cursor, statement, parameters, *_):
+        if engine.name == "sqlite":
+            cursor.connection.set_progress_handler(lambda: work.append(100), 100)
+        elif statement.startswith("SELECT"):
+            if CAPTURES < 1_000_000:
+                # It rightly scans small tables. This shows what it does once they are large.
+                cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_mergejoin = off")
+            explain = f"EXPLAIN (ANALYZE, TIMING false, FORMAT JSON) {statement}"
+            [[explained]] = cursor.execute(explain, parameters).fetchone()
+            work.append(rows_read(explained["Plan"]))
+
+    event.listen(engine, "before_cursor_execute", count)
+    yield work
+    event.remove(engine, "before_cursor_execute", count)
+
+
+def test_no_list_reads_more_as_the_clinic_grows(home, monkeypatch):
+    if CAPTURES < 1_000_000:
+        monkeypatch.setattr(worklist, "COUNT_UP_TO", 200)
+    clinic, engine = Practice(create_app(home)), home.database.engine
+    photo, rare = clinic.photo(), clinic.add_device("Seldom used")
+    fill(clinic, photo, rare)
+    epoch = clinic.get("/changes")["cursor"].partition("-")[0]
+    paths = [
+        "/api/v1/patients/N20000/results",
+        "/api/v1/patients/N20000/lesions",
+        f"/api/v1/captures/{photo.uid}",
+        "/api/v1/patients",
+        "/api/v1/patients?q=n2",
+        clinic.get("/patients", q="n3")["next"],
+        f"/api/v1/patients?q=n&after={write_place('n9')}",
+        f"/api/v1/changes?after={epoch}-{CAPTURES // 2}",
+        "/worklist",
+        "/worklist?view=overdue",
+        "/worklist?view=cannot_assess",
+        "/worklist?q=n2",
+        "/worklist?q=n20000",
+        "/worklist?q=n2&view=low_risk",
+        "/worklist?q=n2&view=urgent",
+        f"/worklist?device={rare.id}",
+        f"/worklist?device={clinic.device.id}&q=n2",
+        clinic.get("/worklist", view="low_risk", limit=500)["next"].replace("=500", "=50"),
+    ]
+    counts = {}
+    for path in paths:
+        with counting(engine) as work:
+            assert clinic.api.get(path).status_code == 200
+        counts[path] = sum(work)
+        print(f"{engine.name} {counts[path]:>9,} {path[:70]}")
+    assert {path: n for path, n in counts.items() if not 0 < n < MOST[engine.name]} == {}
