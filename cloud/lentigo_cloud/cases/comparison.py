@@ -50,4 +50,4 @@ def differences(earlier: Visit, later: Visit) -> Iterator[Difference]:
 
 
 def answer_words(answer: bool | None) -> str:
-    return {True: "Yes", False: "No", None: "Not asked"}[answer]
+    return {True: "Yes", False: "No", None: "Not recorded"}[answer]

@@ -27,21 +27,20 @@ class Timeline(NamedTuple):
     """Oldest first."""
 
 
-def matching(clinic_id: int, search: str) -> Select[Patient]:
+def matching(clinic_id: int, search: str, *, after: str = "") -> Select[Patient]:
     """Patients whose id starts with `search`, in order. A range uses the index; LIKE would not."""
     query = select(Patient).where(Patient.clinic_id == clinic_id).order_by(Patient.key)
-    if start := patient_key(search):
-        return query.where(Patient.key >= start, Patient.key < start + "\U0010ffff")
-    return query
+    start = patient_key(search)
+    # Given two lower bounds, SQLite may seek to the lesser and read on from there.
+    lower = Patient.key > after if after >= start else Patient.key >= start
+    return query.where(lower, Patient.key < start + "\U0010ffff")
 
 
 def list_patients(
     session: Session, clinic_id: int, *, search: str, after: str | None, limit: int
 ) -> list[Summary]:
     """`after` is the key of the last patient shown."""
-    query = matching(clinic_id, search)
-    if after is not None:
-        query = query.where(Patient.key > after)
+    query = matching(clinic_id, search, after=after or "")
     patients = session.scalars(query.limit(limit)).all()
     totals = session.execute(
         select(Capture.patient_id, func.count(Capture.lesion_id.distinct()))

@@ -9,7 +9,18 @@ from datetime import datetime
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
-from sqlalchemy import ColumnElement, Select, func, literal, select, tuple_, union_all
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    and_,
+    false,
+    func,
+    literal,
+    or_,
+    select,
+    tuple_,
+    union_all,
+)
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.captures import IN_FULL
@@ -63,14 +74,17 @@ def place_of(capture: Capture) -> Place:
 def list_cases(
     session: Session, clinic_id: int, wanted: Filter, *, after: Place | None = None, limit: int
 ) -> list[Capture]:
+    stretches = list(_stretches(wanted.view, after))
+    if wanted.search.strip():
+        # A search goes by the patients' captures, and one pass over them finds every lane.
+        stretches = [or_(false(), *stretches)]
+    in_order = _scope(session, clinic_id, wanted).order_by(
+        Capture.lane, Capture.listed_at, Capture.id
+    )
     ids: list[int] = []
-    for lane, query in _lanes(clinic_id, wanted):
-        if after and lane == after.lane:
-            start = tuple_(literal(after.listed_at, Moment), literal(after.id))
-            query = query.where(tuple_(Capture.listed_at, Capture.id) > start)
-        if len(ids) < limit and not (after and lane < after.lane):
-            in_order = query.order_by(Capture.listed_at, Capture.id)
-            ids += session.scalars(in_order.limit(limit - len(ids)))
+    for stretch in stretches:
+        if len(ids) < limit:
+            ids += session.scalars(in_order.where(stretch).limit(limit - len(ids)))
     found = {row.id: row for row in session.scalars(IN_FULL.where(Capture.id.in_(ids)))}
     # On PostgreSQL, a case can be reviewed or erased between the two queries.
     cases = [found[row_id] for row_id in ids if row_id in found]
@@ -82,13 +96,13 @@ def list_cases(
 
 def count_cases(session: Session, clinic_id: int, *, device: str = "") -> dict[View, int]:
     """Each count stops at `COUNT_UP_TO`."""
+    scope = _scope(session, clinic_id, Filter(device=device))
+    # The order holds PostgreSQL to the index, where it would gamble on a table scan.
+    cases = scope.order_by(Capture.listed_at).limit(COUNT_UP_TO)
     parts = [
-        select(literal(view.value), func.count()).select_from(
-            # The order holds PostgreSQL to the index, where it would gamble on a table scan.
-            query.order_by(Capture.listed_at).limit(COUNT_UP_TO).subquery()
-        )
+        select(literal(view.value), func.count()).select_from(cases.where(stretch).subquery())
         for view in list(View)[1:]
-        for _, query in _lanes(clinic_id, Filter(view, device))
+        for stretch in _stretches(view)
     ]
     counts = {View(view): count for view, count in session.execute(union_all(*parts))}
     waiting = sum(counts.values()) - counts[View.OVERDUE] - counts[View.FOLLOW_UP_LATER]
@@ -115,11 +129,11 @@ def next_case(
     return below or first
 
 
-def _lanes(clinic_id: int, wanted: Filter) -> Iterator[tuple[Lane, Select[int]]]:
-    """The view's lanes, each with a query for the row ids of its cases."""
+def _stretches(view: View, after: Place | None = None) -> Iterator[ColumnElement[bool]]:
+    """One condition for each of the view's lanes, from `after` on."""
     due = Capture.listed_at <= now()
     lanes: dict[Lane, list[ColumnElement[bool]]]
-    match wanted.view:
+    match view:
         case View.ALL:
             lanes = {lane: [due] if lane is Lane.FOLLOW_UP else [] for lane in Lane}
         case View.OVERDUE:
@@ -128,19 +142,24 @@ def _lanes(clinic_id: int, wanted: Filter) -> Iterator[tuple[Lane, Select[int]]]
             lanes = {Lane.FOLLOW_UP: [due]}
         case View.FOLLOW_UP_LATER:
             lanes = {Lane.FOLLOW_UP: [~due]}
-        case view:
+        case _:
             lanes = {Lane[view.name]: []}
-    scope = select(Capture.id).where(*_scope(clinic_id, wanted))
     for lane, conditions in lanes.items():
-        yield lane, scope.where(Capture.lane == lane.value, *conditions)
+        if after and lane == after.lane:
+            start = tuple_(literal(after.listed_at, Moment), literal(after.id))
+            conditions.append(tuple_(Capture.listed_at, Capture.id) > start)
+        if not after or lane >= after.lane:
+            yield and_(Capture.lane == lane.value, *conditions)
 
 
-def _scope(clinic_id: int, wanted: Filter) -> list[ColumnElement[bool]]:
+def _scope(session: Session, clinic_id: int, wanted: Filter) -> Select[int]:
     """Adding nothing to a column hides it from the planner, which leaves it one index to take."""
+    ids = select(Capture.id)
     if wanted.search.strip():
         patients = matching(clinic_id, wanted.search).with_only_columns(Patient.id)
-        theirs = Capture.patient_id.in_(patients.limit(SEARCHED_PATIENTS))
-        return [theirs, Capture.device_id + "" == wanted.device] if wanted.device else [theirs]
+        found = session.scalars(patients.limit(SEARCHED_PATIENTS)).all()
+        theirs = ids.where(Capture.patient_id.in_(found))
+        return theirs.where(Capture.device_id + "" == wanted.device) if wanted.device else theirs
     if wanted.device:
-        return [Capture.device_id == wanted.device, Capture.clinic_id + 0 == clinic_id]
-    return [Capture.clinic_id == clinic_id]
+        return ids.where(Capture.device_id == wanted.device, Capture.clinic_id + 0 == clinic_id)
+    return ids.where(Capture.clinic_id == clinic_id)

@@ -145,7 +145,7 @@ def _shrink(jpeg: bytes) -> bytes:
     try:
         with Image.open(BytesIO(jpeg), formats=["JPEG"]) as picture:
             picture.draft("RGB", THUMBNAIL)
-            ImageOps.pad(picture.convert("RGB"), THUMBNAIL).save(small, "JPEG", quality=85)
+            ImageOps.contain(picture.convert("RGB"), THUMBNAIL).save(small, "JPEG", quality=85)
     except OSError:
         raise NotFoundError("The picture that the device sent is damaged.") from None
     return small.getvalue()
