@@ -34,7 +34,7 @@ def in_own_cloud(count: int, bundle: Bundle) -> Iterator[list[Path]]:
     with TemporaryDirectory(prefix="lentigo-cloud-") as name:
         home = new_cloud(Path(name))
         with home.database.write() as session:
-            keep_bundle(home, session, bundle).serving_since = now()
+            keep_bundle(home, session, bundle).released_at = now()
         with Supervisor(home, log_file=home.path / "cloud.log"), in_home(home, count) as devices:
             yield devices
 
