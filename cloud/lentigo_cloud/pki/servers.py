@@ -6,6 +6,7 @@ import ssl
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from ipaddress import ip_address
 from pathlib import Path
@@ -65,7 +66,7 @@ def _fresh(
     # One process renews; the others wait, and then find nothing to do.
     with trust_file(home, authority).open("rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if path.exists():
+        with suppress(FileNotFoundError, ValueError):
             held = x509.load_pem_x509_certificate(path.read_bytes())
             former = held.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
             in_date = held.not_valid_before_utc < now() < held.not_valid_after_utc - RENEW_WITH_LEFT
