@@ -25,10 +25,10 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.captures import IN_FULL
 from lentigo_cloud.cases.directory import matching
-from lentigo_cloud.cases.rules import OVERDUE_AFTER
 from lentigo_cloud.store.tables.base import Moment, now
+from lentigo_cloud.store.tables.fleet import Device
 from lentigo_cloud.store.tables.records import Capture, Lane, Patient
-from lentigo_shared.clinical import Term
+from lentigo_shared.clinical import OVERDUE_AFTER, Term
 
 COUNT_UP_TO = 1000
 SEARCHED_PATIENTS = 200
@@ -74,7 +74,7 @@ def place_of(capture: Capture) -> Place:
 def list_cases(
     session: Session, clinic_id: int, wanted: Filter, *, after: Place | None = None, limit: int
 ) -> list[Capture]:
-    stretches = list(_stretches(wanted.view, after))
+    stretches = list(_stretches(wanted, after))
     if wanted.search.strip():
         # A search goes by the patients' captures, and one pass over them finds every lane.
         stretches = [or_(false(), *stretches)]
@@ -102,7 +102,7 @@ def count_cases(session: Session, clinic_id: int, *, device: str = "") -> dict[V
     parts = [
         select(literal(view.value), func.count()).select_from(cases.where(stretch).subquery())
         for view in list(View)[1:]
-        for stretch in _stretches(view)
+        for stretch in _stretches(Filter(view))
     ]
     counts = {View(view): count for view, count in session.execute(union_all(*parts))}
     waiting = sum(counts.values()) - counts[View.OVERDUE] - counts[View.FOLLOW_UP_LATER]
@@ -129,11 +129,14 @@ def next_case(
     return below or first
 
 
-def _stretches(view: View, after: Place | None = None) -> Iterator[ColumnElement[bool]]:
-    """One condition for each of the view's lanes, from `after` on."""
+def _stretches(wanted: Filter, after: Place | None = None) -> Iterator[ColumnElement[bool]]:
+    """One condition for each of the view's lanes, from `after` on.
+
+    A search wraps its other columns in expressions, which leaves the planner the patient's index.
+    """
     due = Capture.listed_at <= now()
     lanes: dict[Lane, list[ColumnElement[bool]]]
-    match view:
+    match wanted.view:
         case View.ALL:
             lanes = {lane: [due] if lane is Lane.FOLLOW_UP else [] for lane in Lane}
         case View.OVERDUE:
@@ -142,18 +145,18 @@ def _stretches(view: View, after: Place | None = None) -> Iterator[ColumnElement
             lanes = {Lane.FOLLOW_UP: [due]}
         case View.FOLLOW_UP_LATER:
             lanes = {Lane.FOLLOW_UP: [~due]}
-        case _:
+        case view:
             lanes = {Lane[view.name]: []}
+    its_lane = func.coalesce(Capture.lane, -1) if wanted.search.strip() else Capture.lane
     for lane, conditions in lanes.items():
         if after and lane == after.lane:
             start = tuple_(literal(after.listed_at, Moment), literal(after.id))
             conditions.append(tuple_(Capture.listed_at, Capture.id) > start)
         if not after or lane >= after.lane:
-            yield and_(Capture.lane == lane.value, *conditions)
+            yield and_(its_lane == lane.value, *conditions)
 
 
 def _scope(session: Session, clinic_id: int, wanted: Filter) -> Select[int]:
-    """Adding nothing to a column hides it from the planner, which leaves it one index to take."""
     ids = select(Capture.id)
     if wanted.search.strip():
         patients = matching(clinic_id, wanted.search).with_only_columns(Patient.id)
@@ -161,5 +164,8 @@ def _scope(session: Session, clinic_id: int, wanted: Filter) -> Select[int]:
         theirs = ids.where(Capture.patient_id.in_(found))
         return theirs.where(Capture.device_id + "" == wanted.device) if wanted.device else theirs
     if wanted.device:
-        return ids.where(Capture.device_id == wanted.device, Capture.clinic_id + 0 == clinic_id)
+        # Asked apart: with the clinic in the same query, the planner takes the wrong index.
+        device = session.get(Device, wanted.device)
+        ours = device and device.clinic_id == clinic_id
+        return ids.where(Capture.device_id == wanted.device if ours else false())
     return ids.where(Capture.clinic_id == clinic_id)

@@ -15,8 +15,9 @@ from lentigo_cloud.web.paging import write_place
 from tests.support.practice import Practice
 
 CAPTURES = int(os.environ.get("CAPTURES", 30_000))
-# Less than a pass over 30,000 captures, or over their patients.
-MOST = {"postgresql": 5_000, "sqlite": 40_000}
+SMALL = CAPTURES < 1_000_000
+# Less than one pass over the captures, or over their patients.
+MOST = {"postgresql": CAPTURES // 10, "sqlite": CAPTURES}
 DIALECTS = {
     "sqlite": {
         "uuid": "printf('%032x', i)",
@@ -76,7 +77,7 @@ def counting(engine):
         if engine.name == "sqlite":
             cursor.connection.set_progress_handler(lambda: work.append(100), 100)
         elif statement.startswith("SELECT"):
-            if CAPTURES < 1_000_000:
+            if SMALL:
                 # It rightly scans small tables. This shows what it does once they are large.
                 cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_mergejoin = off")
             explain = f"EXPLAIN (ANALYZE, TIMING false, FORMAT JSON) {statement}"
@@ -89,8 +90,9 @@ def counting(engine):
 
 
 def test_no_list_reads_more_as_the_clinic_grows(home, monkeypatch):
-    if CAPTURES < 1_000_000:
+    if SMALL:
         monkeypatch.setattr(worklist, "COUNT_UP_TO", 200)
+        monkeypatch.setattr(worklist, "SEARCHED_PATIENTS", 50)
     clinic, engine = Practice(create_app(home)), home.database.engine
     photo, rare = clinic.photo(), clinic.add_device("Seldom used")
     fill(clinic, photo, rare)
@@ -112,6 +114,7 @@ def test_no_list_reads_more_as_the_clinic_grows(home, monkeypatch):
         "/worklist?q=n2&view=low_risk",
         "/worklist?q=n2&view=urgent",
         f"/worklist?device={rare.id}",
+        f"/worklist?device={clinic.device.id}",
         f"/worklist?device={clinic.device.id}&q=n2",
         clinic.get("/worklist", view="low_risk", limit=500)["next"].replace("=500", "=50"),
     ]
