@@ -1,9 +1,13 @@
 """What the nurse records about a lesion, and what the clinic does about it."""
 
+from datetime import timedelta
 from enum import StrEnum
 from typing import Annotated
 
 from msgspec import Meta, Struct
+
+OVERDUE_AFTER = timedelta(hours=24)
+"""How long an urgent case may wait for its review."""
 
 
 class Term(StrEnum):

@@ -12,11 +12,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
 from lentigo_cloud.cases.chronology import in_order
-from lentigo_cloud.cases.rules import OVERDUE_AFTER, concern
+from lentigo_cloud.cases.rules import concern
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.records import Capture, Result
 from lentigo_cloud.store.tables.reviews import Histology, Review
-from lentigo_shared.clinical import Decision
+from lentigo_shared.clinical import OVERDUE_AFTER, Decision
 from lentigo_shared.diagnoses import Diagnosis, Triage
 
 MAX_CAPTURES = 20_000

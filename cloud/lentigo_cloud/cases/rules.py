@@ -1,14 +1,12 @@
 """The safety rules. They only ever raise the model's triage."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.records import Lane
-from lentigo_shared.clinical import History, Rule, Site
+from lentigo_shared.clinical import OVERDUE_AFTER, History, Rule, Site
 from lentigo_shared.diagnoses import Triage
-
-OVERDUE_AFTER = timedelta(hours=24)
 
 Verdict = tuple[Triage, tuple[Rule, ...]]
 

@@ -11,24 +11,12 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lentigo_cloud.web.problems import problem
+from lentigo_shared.browsers import HEADERS, is_cross_site
 from lentigo_shared.enrolment import ENROL_PATH
 
 log = logging.getLogger(__name__)
 
 REQUEST_SECONDS = Summary("lentigo_request_seconds", "Time to answer", ["route", "status"])
-
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; style-src-attr 'unsafe-inline'; "
-        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-    ),
-    "Cache-Control": "no-store",
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    # Addresses hold patient ids. With `no-referrer`, browsers would hide our own forms' origin.
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
 
 
 class Gate:
@@ -49,7 +37,7 @@ class Gate:
                 headers = MutableHeaders(scope=message)
                 if scope["path"].startswith("/static/"):
                     headers.setdefault("Cache-Control", "no-cache")
-                for name, value in _HEADERS.items():
+                for name, value in HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
@@ -72,7 +60,7 @@ class Gate:
         if not enrolling and not self._is_ours(request.headers.get("host", "")):
             cause = "Lentigo is not set up under this host name: see the setting public_host."
             return problem(request, 400, cause)
-        if request.method not in ("GET", "HEAD", "OPTIONS") and _is_cross_site(request):
+        if request.method not in ("GET", "HEAD", "OPTIONS") and is_cross_site(request.headers):
             return problem(request, 403, "The request came from a page of another site.")
         return None
 
@@ -83,14 +71,6 @@ class Gate:
             return name in self._names or ip_address(name) is not None
         except ValueError:
             return False
-
-
-def _is_cross_site(request: Request) -> bool:
-    """Browsers say where a request comes from, and no page can make them lie about it."""
-    if site := request.headers.get("sec-fetch-site"):
-        return site not in ("same-origin", "none")
-    origin = request.headers.get("origin")
-    return origin is not None and origin.partition("://")[2] != request.headers["host"]
 
 
 def _template(scope: Scope) -> str:

@@ -47,4 +47,4 @@ def new_device(home: Home, folder: Path, *, name: str, clinic: str | None = None
 
 
 def declare_dermatoscope(folder: Path) -> None:
-    DeviceSettings(dermatoscope=True).save(folder)
+    DeviceSettings(dermatoscope=True, camera="none", station_port=free_port()).save(folder)
