@@ -42,11 +42,10 @@ def read_rows(connection: Connection, table: Table) -> Iterable[Row]:
     columns = ", ".join(_spelled(connection, column) for column in table.columns)
     query = f"SELECT {columns} FROM {quoted(connection, table.name)}"
     cursor = _cursor(connection)
-    rows: Iterable[Row]
-    if on_postgresql(connection):
-        rows = cursor.stream(query, binary=True, size=32)
-    else:
-        rows = cursor.execute(query)
+    streamed = on_postgresql(connection)
+    rows: Iterable[Row] = (
+        cursor.stream(query, binary=True, size=32) if streamed else cursor.execute(query)
+    )
     return rows
 
 

@@ -82,9 +82,11 @@ def check_folder(present: Home, backup: Path, *, overwrite: bool) -> None:
         _close_sqlite(present)
     if present.is_set_up and present.settings.database_url:
         # The old server may be the very thing that was lost.
-        with suppress(UnavailableError), present.database.read() as session:
-            _check_unused(session.connection(), present)
-        present.database.engine.dispose()
+        try:
+            with suppress(UnavailableError), present.database.read() as session:
+                _check_unused(session.connection(), present)
+        finally:
+            present.database.engine.dispose()
 
 
 def clear_postgresql(connection: Connection, home: Home, *, overwrite: bool) -> None:
@@ -108,9 +110,13 @@ def clear_postgresql(connection: Connection, home: Home, *, overwrite: bool) -> 
 
 
 def _check_unused(connection: Connection, home: Home) -> None:
-    if connection.scalar(_OTHERS_CONNECTED):
-        where = servers_of(home.settings)["database_url"]
-        raise ConflictError(f"{where} is in use. Stop Lentigo before a restore.")
+    # The server lists a connection for a moment after it is closed.
+    for _ in range(30):
+        if not connection.scalar(_OTHERS_CONNECTED):
+            return
+        connection.exec_driver_sql("SELECT pg_sleep(0.1), pg_stat_clear_snapshot()")
+    where = servers_of(home.settings)["database_url"]
+    raise ConflictError(f"{where} is in use. Stop Lentigo before a restore.")
 
 
 def _close_sqlite(home: Home) -> None:
