@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection
 from contextlib import closing
+from datetime import timedelta
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import delete, event, select, update
+from sqlalchemy import Engine, delete, event, select, text, update
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.backup.journal import note_erasure
@@ -23,6 +25,14 @@ from lentigo_shared.topics import Kind
 # A set-aside message may not decode, so these two fields are found by their MessagePack bytes.
 _PATIENT_FIELD = re.compile(rb"\xa7patient(?:([\xa0-\xbf])|\xd9(.))", re.DOTALL)
 _ID_FIELD = re.compile(rb"\xa2id\xc4\x10(.{16})", re.DOTALL)
+_RECENT = timedelta(days=1)
+
+
+class _SetAside(NamedTuple):
+    """A capture that only its device holds, because the cloud refused it."""
+
+    uid: UUID
+    device_id: str
 
 
 def erase_patient(home: Home, session: Session, clinic: Clinic, patient: Patient) -> int:
@@ -40,32 +50,55 @@ def erase_patient(home: Home, session: Session, clinic: Clinic, patient: Patient
             at=now(),
         )
     )
-    note_erasure(session, clinic, erasure, captures)
-    _purge_set_aside(session, patient, [capture.uid for capture in captures])
+    refused = _purge_set_aside(session, patient, [capture.uid for capture in captures])
+    record(session, clinic, ChangeKind.ERASURE, refused)
+    note_erasure(session, clinic, erasure, [*captures, *refused])
     # The reason for moving a capture to someone else often names the patient that it left.
     moved_away = Correction.from_patient_id == patient.id
     session.execute(update(Correction).where(moved_away).values(note=""))
     session.execute(delete(Patient).where(Patient.id == patient.id))
     if session.get_bind().dialect.name == "sqlite":
-        event.listen(session, "after_commit", _empty_write_ahead_log, once=True)
+        # SQLite zeroes deleted rows, but not the copies that an index leaves as its pages split.
+        session.execute(text("REINDEX patients"))
+        engine = session.get_bind().engine
+        event.listen(session, "after_commit", lambda _: _empty_log(engine), once=True)
     return len(captures)
 
 
-def _purge_set_aside(session: Session, patient: Patient, captures: Collection[UUID]) -> None:
+def finish_erasures(home: Home) -> None:
+    """Empty SQLite's log again, in case a long reader such as a backup was in the way."""
+    if home.database.engine.dialect.name == "sqlite":
+        with home.database.read() as session:
+            recent = session.scalar(select(Erasure.at).where(Erasure.at > now() - _RECENT).limit(1))
+        if recent:
+            _empty_log(home.database.engine)
+
+
+def _purge_set_aside(
+    session: Session, patient: Patient, captures: Collection[UUID]
+) -> list[_SetAside]:
     query = (
         select(RejectedMessage.id, RejectedMessage.kind, RejectedMessage.payload)
+        .add_columns(RejectedMessage.device_id)
         .where(RejectedMessage.clinic_id == patient.clinic_id)
         .execution_options(yield_per=200)
     )
-    uids, doomed = {uid.bytes for uid in captures}, set()
+    doomed, refused = set(), {}
     for message in session.execute(query):
         if message.kind != Kind.PICTURE and _names(message.payload, patient.key):
             doomed.add(message.id)
-            uids.update(_ID_FIELD.findall(message.payload))
+            if field := _ID_FIELD.search(message.payload):
+                refused[UUID(bytes=field[1])] = message.device_id
+    # One that was refused for bearing a stored capture's id must not take that capture with it.
+    stored = Capture.clinic_id == patient.clinic_id, Capture.uid.in_(refused)
+    for uid in session.scalars(select(Capture.uid).where(*stored)).all():
+        del refused[uid]
+    uids = [uid.bytes for uid in (*captures, *refused)]
     # Pictures and withdrawals name only their capture, which may itself have been set aside.
     doomed.update(m.id for m in session.execute(query) if any(uid in m.payload for uid in uids))
     for row_id in doomed:
         session.execute(delete(RejectedMessage).where(RejectedMessage.id == row_id))
+    return [_SetAside(*pair) for pair in refused.items()]
 
 
 def _names(payload: bytes, key: str) -> bool:
@@ -73,14 +106,14 @@ def _names(payload: bytes, key: str) -> bool:
     if field := _PATIENT_FIELD.search(payload):
         length = field[1][0] & 0x1F if field[1] else field[2][0]
         payload = payload[field.end() :][:length]
-    text = patient_key(payload.decode(errors="replace"))
-    return text == key if field else re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text) is not None
+    said = patient_key(payload.decode(errors="replace"))
+    return said == key if field else re.search(rf"(?<!\w){re.escape(key)}(?!\w)", said) is not None
 
 
-def _empty_write_ahead_log(session: Session) -> None:
-    """SQLite zeroes deleted rows in the database, but its log keeps their older pages."""
-    with closing(session.get_bind().engine.raw_connection()) as connection:
+def _empty_log(engine: Engine) -> None:
+    """SQLite's write-ahead log keeps older copies of the pages."""
+    with closing(engine.raw_connection()) as connection:
         connection.detach()
-        # Writers wait while this waits for readers. If it gives up, later writes cover the log.
-        connection.cursor().execute("PRAGMA busy_timeout=2000")
+        # Writers wait while this waits for readers, so it soon gives up.
+        connection.cursor().execute("PRAGMA busy_timeout=500")
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -13,7 +13,13 @@ from lentigo_cloud.cases.withdrawal import withdraw
 from lentigo_cloud.ingest.desk import Desk
 from lentigo_cloud.ingest.inbox import Envelope
 from lentigo_cloud.store.tables.base import now
-from lentigo_cloud.store.tables.delivery import ChangeKind, DeviceWithdrawal, Erasure
+from lentigo_cloud.store.tables.delivery import (
+    ERASED,
+    Change,
+    ChangeKind,
+    DeviceWithdrawal,
+    Erasure,
+)
 from lentigo_cloud.store.tables.records import Capture
 from lentigo_shared import messages
 
@@ -34,14 +40,18 @@ def store_captures(desk: Desk, arrivals: Sequence[Arrival], *, secret: bytes) ->
         Erasure.clinic_id == desk.clinic.id, Erasure.patient_hash.in_(hashes)
     )
     erased_at = dict(desk.session.execute(erasures).all())
+    # A capture that was moved before its erasure still names the patient that it left.
+    named = Change.capture_uid.in_({message.id for _, message in arrivals})
+    query = select(Change.clinic_id, Change.capture_uid).where(ERASED, named)
+    gone = {uid for clinic_id, uid in desk.session.execute(query) if clinic_id == desk.clinic.id}
 
     new = []
     for (envelope, message), patient in zip(arrivals, hashes, strict=True):
         if digests.get(message.id, envelope.digest) != envelope.digest:
             desk.refuse(envelope, "Another capture with this id is already stored.")
             continue
-        erased = message.id not in digests and _predates(
-            desk, envelope, message, erased_at.get(patient)
+        erased = message.id not in digests and (
+            message.id in gone or _predates(desk, envelope, message, erased_at.get(patient))
         )
         desk.accept(envelope, erased=erased)
         if message.id in owners and owners[message.id][0] != envelope.device:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from lentigo_cloud.cases.erasure import finish_erasures
 from lentigo_cloud.fleet.drift import watch_drift
 from lentigo_cloud.home import Home
 from lentigo_cloud.webhooks.delivery import notify
@@ -16,6 +17,7 @@ JOBS: list[tuple[Callable[[Home], object], float]] = [
     (tidy_queue, 30),
     (watch_drift, 600),
     (notify, 1),
+    (finish_erasures, 60),
 ]
 """Each job, with the seconds between its runs."""
 

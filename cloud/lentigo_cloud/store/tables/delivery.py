@@ -3,7 +3,7 @@
 from enum import StrEnum
 from uuid import UUID
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from lentigo_cloud.store.tables.base import CaptureId, ClinicId, DeviceId, Id, Stamp, Table
@@ -18,11 +18,18 @@ class ChangeKind(StrEnum):
     ERASURE = "erasure"
 
 
+ERASED = text("kind = 'erasure'")
+"""Spelled out, because a partial index serves only queries that repeat its condition."""
+
+
 class Change(Table):
     """Numbered within a clinic in the order of commit. It outlives its capture's erasure."""
 
     __tablename__ = "changes"
-    __table_args__ = (Index(None, "device_id", "number"),)
+    __table_args__ = (
+        Index(None, "device_id", "number"),
+        Index("changes_erased", "capture_uid", sqlite_where=ERASED, postgresql_where=ERASED),
+    )
 
     clinic_id: Mapped[ClinicId] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)

@@ -172,6 +172,14 @@ def upgrade() -> None:
     op.create_index(
         op.f("changes_by_device_id_number"), "changes", ["device_id", "number"], unique=False
     )
+    op.create_index(
+        "changes_erased",
+        "changes",
+        ["capture_uid"],
+        unique=False,
+        sqlite_where=sa.text("kind = 'erasure'"),
+        postgresql_where=sa.text("kind = 'erasure'"),
+    )
     op.create_table(
         "device_withdrawals",
         sa.Column("device_id", sa.String(), nullable=False),
