@@ -8,6 +8,8 @@ from lentigo_cloud.store.tables.records import Lane
 from lentigo_shared.clinical import OVERDUE_AFTER, History, Rule, Site
 from lentigo_shared.diagnoses import Triage
 
+ADULT_AGE = 18
+
 Verdict = tuple[Triage, tuple[Rule, ...]]
 
 
@@ -17,18 +19,19 @@ def apply_rules(
     history: History,
     sites: Iterable[Site],
     dermatoscope: bool,
+    known_minor: bool = False,
     earlier: Iterable[Verdict] = (),
 ) -> Verdict:
     """The triage to act on, and the rules that hold.
 
-    `sites` are those recorded for the photo and for its lesion. `earlier` are the visit's earlier
-    photos.
+    `sites` are those recorded for the photo and for its lesion. `known_minor` stands in for an age
+    that was not recorded. `earlier` are the visit's earlier photos.
     """
     holds = {
         Rule.CHANGING: history.changing,
         Rule.BLEEDING: history.bleeding,
         Rule.SPECIAL_SITE: any(site in (Site.NAIL, Site.MUCOSA) for site in sites),
-        Rule.UNDER_18: history.age is not None and history.age < 18,
+        Rule.UNDER_18: known_minor if history.age is None else history.age < ADULT_AGE,
         Rule.NO_DERMATOSCOPE: not dermatoscope,
     }
     rules = tuple(rule for rule, applies in holds.items() if applies)

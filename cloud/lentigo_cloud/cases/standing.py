@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.changes import record
 from lentigo_cloud.cases.chronology import in_order
-from lentigo_cloud.cases.rules import apply_rules, concern
+from lentigo_cloud.cases.rules import ADULT_AGE, apply_rules, concern
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import ChangeKind
 from lentigo_cloud.store.tables.fleet import Clinic
@@ -31,6 +31,7 @@ class Standing(NamedTuple):
 class _Case(NamedTuple):
     id: int
     uid: UUID
+    patient_id: int
     lesion_id: int
     visit: UUID
     device_id: str
@@ -79,14 +80,34 @@ def settle(
     for row in session.execute(_CASES.where(Capture.lesion_id.in_(lesion_ids))):
         case = _Case._make([*row[:-4], Standing(*row[-4:])])
         lesions[case.lesion_id].append(case)
-    settled = [pair for cases in lesions.values() for pair in _standings(in_order(cases))]
+    ageless = {c.patient_id for cases in lesions.values() for c in cases if c.history.age is None}
+    adult_at = _coming_of_age(session, ageless) if ageless else {}
+    settled = [
+        pair
+        for cases in lesions.values()
+        for pair in _standings(in_order(cases), adult_at.get(cases[0].patient_id))
+    ]
     if moved := [{"id": case.id} | new._asdict() for case, new in settled if new != case.was]:
         session.execute(update(Capture), moved)
     news = [case for case, new in settled if case.id in scored or new[:2] != case.was[:2]]
     record(session, clinic, ChangeKind.RESULT, news)
 
 
-def _standings(cases: Sequence[_Case]) -> Iterator[tuple[_Case, Standing]]:
+def _coming_of_age(session: Session, patient_ids: Collection[int]) -> dict[int, datetime]:
+    """For patients once recorded as under 18, the time by which they are surely adults."""
+    age = Capture.history["age"].as_integer()
+    rows = session.execute(
+        select(Capture.patient_id, Capture.received_at, age)
+        .where(Capture.patient_id.in_(patient_ids), Capture.withdrawn_at.is_(None))
+        .where(age < ADULT_AGE)
+        .order_by(Capture.id)
+    )
+    return {patient: at + (ADULT_AGE - years) * timedelta(365.25) for patient, at, years in rows}
+
+
+def _standings(
+    cases: Sequence[_Case], adult_at: datetime | None
+) -> Iterator[tuple[_Case, Standing]]:
     """For one lesion's scored captures, oldest first. One photo of a visit at most is listed."""
     visits: dict[UUID, list[_Photo]] = defaultdict(list)
     for case in cases:
@@ -96,6 +117,7 @@ def _standings(cases: Sequence[_Case]) -> Iterator[tuple[_Case, Standing]]:
             history=case.history,
             sites=(case.site, case.lesion_site),
             dermatoscope=case.dermatoscope,
+            known_minor=adult_at is not None and case.seen_at < adult_at,
             earlier=[(photo.triage, photo.rules) for photo in photos],
         )
         photos.append(_Photo(case, triage, rules))

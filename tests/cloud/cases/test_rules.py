@@ -32,6 +32,15 @@ def test_an_adult_with_a_quiet_lesion_stays_low_risk(clinic):
     assert (case["triage"], case["rules"]) == ("low_risk", [])
 
 
+def test_a_child_is_a_child_when_a_later_photo_omits_the_age(any_clinic):
+    any_clinic.photo(history=History(age=16))
+    any_clinic.let_pass(timedelta(days=700))
+    assert any_clinic.case(any_clinic.photo())["rules"] == ["under_18"]
+    assert any_clinic.case(any_clinic.photo(patient="Another"))["rules"] == []
+    any_clinic.let_pass(timedelta(days=40))
+    assert any_clinic.case(any_clinic.photo())["triage"] == "low_risk"
+
+
 def test_a_nail_stays_a_nail_when_a_later_visit_omits_the_site(clinic):
     case = clinic.case(clinic.revisit(clinic.photo(site=Site.NAIL)))
     assert (case["triage"], case["rules"]) == ("review", ["nail_or_mucosa"])

@@ -36,7 +36,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def span(length: timedelta) -> str:
-    """Rounded down, in the unit that a person would use."""
+    """In the unit that a person would use."""
     minutes = int(length.total_seconds() // 60)
     if minutes < 1:
         return "<1 min"
@@ -46,7 +46,7 @@ def span(length: timedelta) -> str:
         return f"{minutes // 60} h"
     if length.days < 61:
         return plural(length.days, "day")
-    months = int(length.days / 30.4)
+    months = round(length.days / 30.4)
     return plural(months, "month") if months < 24 else plural(months // 12, "year")
 
 
