@@ -1,5 +1,8 @@
 """The API process."""
 
+import signal
+import sys
+
 import uvicorn
 
 from lentigo_cloud.home import Home
@@ -24,4 +27,6 @@ def serve(home: Home) -> None:
     config.load()
     if config.ssl:
         keep_fresh(home, config.ssl)
+    # uvicorn finishes its requests and then raises the signal again, which would read as a crash.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     uvicorn.Server(config).run([listener])
