@@ -48,10 +48,10 @@ def list_models(as_json: JsonOption = False, home: HomeOption = DEFAULT_HOME) ->
         typer.echo(json.dumps({"items": items}))
         return
     headings = ["Version", "Extractor", "Stage", "Wanted on", "Running on", "Failed on"]
-    print_table(headings, [(item | {"failures": len(item["failures"])}).values() for item in items])
+    print_table(headings, [[*[*item.values()][:-1], len(item["failures"])] for item in items])
     for item in items:
         for device, cause in list(item["failures"].items())[:10]:
-            typer.echo(f"Device {device}: {cause}")
+            typer.echo(f"Device {device}, {cause}")
 
 
 @app.command()

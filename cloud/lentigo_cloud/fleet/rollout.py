@@ -60,7 +60,7 @@ def release(home: Home, session: Session, model: Model) -> None:
     state = next(each for each in progress(session) if each.version == model.version)
     for device, cause in state.failures.items():
         raise ConflictError(
-            f"Device {device}: {cause} Mend that, or roll back and try other devices."
+            f"Device {device}, {cause} Mend that, or roll back and try other devices."
         )
     in_use = select(Device).where(Device.heard_at.is_not(None), Device.revoked_at.is_(None))
     if not state.running_on and not model.released_at and session.scalar(in_use.limit(1)):
@@ -97,7 +97,7 @@ def progress(session: Session) -> list[Progress]:
             wanted_on=sum(each.wanted_model == model.version for each in devices),
             running_on=sum(each.model == model.version for each in devices),
             failures={
-                each.id: cause
+                each.id: f"{each.name}: {cause}"
                 for each in devices
                 if each.wanted_model == model.version
                 and model.version in (cause := each.concerns.get(Concern.UPDATE_FAILED, ""))

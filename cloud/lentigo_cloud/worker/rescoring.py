@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from lentigo_cloud.fleet.models import scorer, serving
 from lentigo_cloud.home import Home
 from lentigo_cloud.store.tables.records import Capture, Lane, Result
-from lentigo_cloud.worker.scoring import score
+from lentigo_cloud.worker.scoring import classifier, score
 from lentigo_shared.diagnoses import Triage
 
 BATCH = 200
@@ -53,13 +53,18 @@ def rescore(home: Home, *which: ColumnElement[bool], dry_run: bool = False) -> R
 
 def _next_stale(home: Home, after: int, *which: ColumnElement[bool]) -> list[int]:
     with home.database.read() as session:
+        model = scorer(serving(session))
         query = (
-            select(Capture.id)
+            select(Capture.id, model)
             .join(Result, Result.id == Capture.result_id)
             .where(Capture.id > after, Capture.withdrawn_at.is_(None), *which)
-            .where(Result.model != scorer(serving(session)))
+            .where(Result.model != model)
         )
-        return list(session.scalars(query.order_by(Capture.id).limit(BATCH)))
+        stale = dict(session.execute(query.order_by(Capture.id).limit(BATCH)).all())
+    # Scoring passes over a model that it cannot load, and the operator must hear of that.
+    for version in set(stale.values()):
+        classifier(home, version)
+    return list(stale)
 
 
 def _standings(session: Session, ids: list[int]) -> dict[int, tuple[Triage, bool]]:

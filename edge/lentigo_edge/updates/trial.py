@@ -25,7 +25,7 @@ def known_picture() -> NDArray[np.uint8]:
     y, x = np.mgrid[-225:225, -300:300]
     depth = np.clip(300 - (x * x + 2 * y * y) // 100, 0, 100)
     shade = depth * (90 + (x // 9 * 7 + y // 7 * 13) ** 2 % 31) // 100
-    return (np.array([222, 176, 160]) - shade[..., None]).astype(np.uint8)
+    return np.asarray(np.array([222, 176, 160]) - shade[..., None], np.uint8)
 
 
 def trial_answer(network: "Network") -> dict[str, NDArray[np.float32]]:
