@@ -58,6 +58,12 @@ class Credentials:
     def tls(self) -> ssl.SSLContext:
         return cloud_context(self.grant.authority, known_past=self.certificate.not_valid_before_utc)
 
+    def client_tls(self) -> ssl.SSLContext:
+        """For the broker, which asks for the device's certificate."""
+        context = self.tls()
+        context.load_cert_chain(self.home / FILE_NAME)
+        return context
+
 
 def read_grant(body: bytes) -> Grant:
     try:

@@ -15,7 +15,7 @@ from uuid import UUID
 
 import httpx
 
-from lentigo_edge.credentials import FILE_NAME, Credentials, read_grant
+from lentigo_edge.credentials import Credentials, read_grant
 from lentigo_edge.trust import ask, cloud_client, cloud_url
 from lentigo_shared.enrolment import RENEW_PATH, SIGNATURE, statement
 from lentigo_shared.errors import DeniedError, LentigoError, UnavailableError
@@ -78,10 +78,7 @@ class Identity:
             self._try_to_renew()
         if self._denial:
             raise DeniedError(self._denial)
-        credentials = self.credentials
-        tls = credentials.tls()
-        tls.load_cert_chain(credentials.home / FILE_NAME)
-        grant = credentials.grant
+        grant, tls = self.credentials.grant, self.credentials.client_tls()
         return Endpoint(grant.broker_host, grant.broker_port, grant.device, tls)
 
     def renew_if_due(self) -> None:

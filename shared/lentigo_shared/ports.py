@@ -19,10 +19,14 @@ def listen(host: str, port: int, *, setting: str) -> socket.socket:
     return listener
 
 
+def reachable(host: str) -> str:
+    """Where this machine reaches a server of its own that listens on `host`."""
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+
+
 def is_listening(host: str, port: int) -> bool:
-    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     try:
-        socket.create_connection((reachable, port), timeout=1).close()
+        socket.create_connection((reachable(host), port), timeout=1).close()
     except OSError:
         return False
     return True

@@ -15,7 +15,6 @@ from lentigo_cloud.settings import Settings
 from lentigo_cloud.setup import set_up
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Device
-from lentigo_edge.credentials import FILE_NAME
 from lentigo_edge.enrolment import enrol_through
 from lentigo_lab.stack.servers import LOOPBACK, free_port
 from lentigo_shared.children import Child, python_command, stop_all
@@ -79,9 +78,9 @@ def signed_at(moment):
 def as_it_is(identity):
     """The device's way to the broker with the certificate that it has, never renewed."""
     credentials = identity.credentials
-    tls = credentials.tls()
-    tls.load_cert_chain(credentials.home / FILE_NAME)
-    return Endpoint(LOOPBACK, credentials.grant.broker_port, identity.device, tls)
+    return Endpoint(
+        LOOPBACK, credentials.grant.broker_port, identity.device, credentials.client_tls()
+    )
 
 
 def new_home(path, **settings):

@@ -1,15 +1,17 @@
 """A bare MQTT 3.1.1 client that waits for each answer, and will say what a device never should."""
 
 import socket
+import ssl
 import struct
 from uuid import uuid4
 
 CONNECT, CONNACK, PUBLISH, PUBACK, SUBSCRIBE, SUBACK = 1, 2, 3, 4, 8, 9
 PINGREQ, PINGRESP = 12, 13
+REFUSED = (ConnectionError, ssl.SSLError)
 
 
 class Client:
-    """Raises ConnectionError, or another OSError, when the broker refuses or cuts it."""
+    """Raises one of REFUSED when the broker refuses or cuts it."""
 
     def __init__(self, endpoint, *, client_id=None, clean=True, will=None, user=None, session=None):
         self.inbox = []
@@ -53,8 +55,7 @@ class Client:
         try:
             self._send(PINGREQ, 0)
             self._expect(PINGRESP)
-        except OSError as error:
-            assert not isinstance(error, TimeoutError)
+        except REFUSED:
             return False
         return True
 

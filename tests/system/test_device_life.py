@@ -13,12 +13,13 @@ from lentigo_cloud.store.tables.base import now
 from lentigo_edge import identity as renewal
 from lentigo_edge.enrolment import enrol
 from lentigo_edge.identity import Identity
+from lentigo_edge.settings import Settings
 from lentigo_shared.enrolment import AUTHORITY_PATH
 from lentigo_shared.errors import DeniedError, UnavailableError
 from lentigo_shared.link import Link
 from lentigo_shared.topics import down
 from tests.support.gateway import BROKERS, Gateway, as_it_is, gateway, new_home
-from tests.support.mqtt import Client
+from tests.support.mqtt import REFUSED, Client
 from tests.support.stack import eventually, run
 
 
@@ -38,12 +39,21 @@ def linked(identity):
         link.stop()
 
 
-def test_enrol_leaves_one_private_file_that_opens_the_broker(cloud, tmp_path):
+def test_enrol_leaves_private_files_that_open_the_broker(cloud, tmp_path):
     home, url = tmp_path / "edge", cloud.home.settings.api_url
-    done = run("edge", "enrol", "--home", home, input=f"{url}\n{cloud.code().lower()}\n", umask=0)
+    done = run(
+        "edge",
+        "enrol",
+        "--dermatoscope",
+        "--home",
+        home,
+        input=f"{url}\n{cloud.code().lower()}\n",
+        umask=0,
+    )
     assert "Enrolled as" in done.stdout, done.stderr
     modes = {path.name: path.stat().st_mode & 0o777 for path in [home, *home.iterdir()]}
-    assert modes == {"edge": 0o700, "identity.pem": 0o600}
+    assert modes == {"edge": 0o700, "identity.pem": 0o600, "settings.toml": 0o600}
+    assert Settings.load(home).dermatoscope
     with Client(Identity.load(home).endpoint()) as device:
         assert device.is_connected()
 
@@ -128,5 +138,5 @@ def test_only_loopback_goes_without_tls_and_the_broker_takes_no_old_version(clou
             httpx.get(plain, trust_env=False)
     old = as_it_is(cloud.device())
     old.tls.maximum_version = ssl.TLSVersion.TLSv1_2
-    with pytest.raises((ssl.SSLError, ConnectionError)):
+    with pytest.raises(REFUSED):
         Client(old)

@@ -10,6 +10,9 @@ from lentigo_cloud.pki.servers import internal_file
 from lentigo_shared import topics
 from lentigo_shared.link import Endpoint
 
+PROBE = "doctor"
+"""Stands for a device in the topics by which `doctor` asks whether ingest is there."""
+
 
 def endpoint(home: Home, part: str) -> Endpoint:
     """The internal listener, under a client id that nobody else has."""

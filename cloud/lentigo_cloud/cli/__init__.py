@@ -6,6 +6,7 @@ from lentigo_cloud.cli import (
     broker,
     clinic,
     device,
+    doctor,
     init,
     model,
     parts,
@@ -24,6 +25,7 @@ app.command()(parts.api)
 app.add_typer(rejected.app, name="rejected")
 app.command()(init.init)
 app.command()(broker.broker)
+app.command()(doctor.doctor)
 app.add_typer(clinic.app, name="clinic")
 app.add_typer(device.app, name="device")
 app.add_typer(model.app, name="model")

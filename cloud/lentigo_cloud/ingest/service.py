@@ -4,7 +4,7 @@ import logging
 import threading
 from queue import SimpleQueue
 
-from lentigo_cloud.broker.access import endpoint, ingest_subscription
+from lentigo_cloud.broker.access import PROBE, endpoint, ingest_subscription
 from lentigo_cloud.fleet.outcomes import send
 from lentigo_cloud.home import Home
 from lentigo_cloud.ingest.batch import take_in
@@ -33,6 +33,8 @@ def serve(home: Home, stop: threading.Event) -> None:
     while not stop.is_set():
         if not (batch := inbox.take(BATCH, timeout=0.2)):
             continue
+        if any(envelope.device == PROBE for envelope in batch):
+            link.publish(topics.down(PROBE), b"")
         try:
             done = take_in(home, batch)
         except UnavailableError as error:

@@ -12,9 +12,7 @@ from lentigo_cloud.pki.servers import internal_file, server_file
 from lentigo_edge.credentials import FILE_NAME
 from lentigo_shared.topics import down, up
 from tests.support.gateway import Gateway, as_it_is, new_home
-from tests.support.mqtt import Client
-
-REFUSED = (ConnectionError, ssl.SSLError)
+from tests.support.mqtt import REFUSED, Client
 
 
 @pytest.fixture(scope="module")

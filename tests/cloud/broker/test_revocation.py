@@ -1,5 +1,3 @@
-import ssl
-
 import pytest
 from cryptography import x509
 from sqlalchemy import update
@@ -10,10 +8,8 @@ from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Device
 from lentigo_shared.topics import down
 from tests.support.gateway import as_it_is
-from tests.support.mqtt import Client
+from tests.support.mqtt import REFUSED, Client
 from tests.support.stack import eventually, run
-
-REFUSED = (ConnectionError, ssl.SSLError)
 
 
 def test_revoking_cuts_an_open_connection_and_no_other(cloud):

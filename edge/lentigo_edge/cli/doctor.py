@@ -1,0 +1,19 @@
+"""`lentigo-edge doctor`."""
+
+from typing import Annotated
+
+import typer
+
+from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption, JsonOption
+from lentigo_shared.doctor import examine, report
+
+
+def doctor(
+    checks: Annotated[list[str] | None, typer.Argument(help="Only these. Default: all.")] = None,
+    as_json: JsonOption = False,
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
+    """Check each part of the device, and say how to fix what is wrong."""
+    from lentigo_edge.doctor import Doctor
+
+    report(examine(Doctor(home).checks, checks or ()), as_json=as_json)
