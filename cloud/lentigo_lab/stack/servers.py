@@ -68,7 +68,7 @@ def redis() -> Iterator[Redis]:
         settings.write_text(
             f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\ndir "{name}"\n'
         )
-        command = [_program("redis-server", "redis-server"), settings]
+        command = [program("redis-server", "redis-server"), settings]
         with _running(Child("redis", command, log=Path(name, "log"))) as process:
             yield Redis(process, f"redis://:{password}@{LOOPBACK}:{port}")
 
@@ -76,7 +76,7 @@ def redis() -> Iterator[Redis]:
 @contextmanager
 def postgresql() -> Iterator[PostgreSQL]:
     port, password = free_port(), secrets.token_hex(16)
-    initdb = _program("initdb", "postgresql").resolve()
+    initdb = program("initdb", "postgresql").resolve()
     # PostgreSQL refuses to run as root.
     user = "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="lentigo-postgresql-") as name:
@@ -112,7 +112,7 @@ def _running(child: Child) -> Iterator[Child]:
         stop_all([child])
 
 
-def _program(name: str, package: str) -> Path:
+def program(name: str, package: str) -> Path:
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *map(str, debian)]))
     if found is None:
