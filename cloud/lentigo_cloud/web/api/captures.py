@@ -6,7 +6,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Path, Response
 from msgspec.structs import asdict
-from PIL import Image, ImageOps
+from PIL import Image
 
 from lentigo_cloud.access.audit import Action, note
 from lentigo_cloud.cases import corrections, histology, reviewing
@@ -144,8 +144,8 @@ def _shrink(jpeg: bytes) -> bytes:
     small = BytesIO()
     try:
         with Image.open(BytesIO(jpeg), formats=["JPEG"]) as picture:
-            picture.draft("RGB", THUMBNAIL)
-            ImageOps.contain(picture.convert("RGB"), THUMBNAIL).save(small, "JPEG", quality=85)
+            picture.thumbnail(THUMBNAIL)
+            picture.convert("RGB").save(small, "JPEG", quality=85)
     except OSError:
         raise NotFoundError("The picture that the device sent is damaged.") from None
     return small.getvalue()
