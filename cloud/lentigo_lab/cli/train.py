@@ -1,12 +1,12 @@
 """`lentigo-lab train`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lentigo_lab.training.recipe import Recipe
+from lentigo_lab.cli.output import AsJson, print_json
+from lentigo_lab.training.recipe import PATCH, Recipe
 from lentigo_shared.errors import LentigoError
 
 _DEFAULT = Recipe()
@@ -15,7 +15,19 @@ _DEFAULT = Recipe()
 def train(
     data: Annotated[Path, typer.Option(help="A folder of labelled photos, with or without masks.")],
     out: Annotated[Path, typer.Option(help="A new folder for the bundle.")] = Path("bundle"),
-    epochs: Annotated[int, typer.Option(min=1)] = _DEFAULT.epochs,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the photos.")] = _DEFAULT.epochs,
+    width: Annotated[
+        int, typer.Option(min=56, max=518, help="Of the network's input, to the nearest 14 pixels.")
+    ] = _DEFAULT.width,
+    blocks: Annotated[
+        int, typer.Option(min=4, help="How many of the pretrained network's blocks to keep.")
+    ] = _DEFAULT.blocks,
+    frozen_blocks: Annotated[
+        int, typer.Option(min=0, help="How many of them, from the first, stay as they are.")
+    ] = _DEFAULT.frozen_blocks,
+    views: Annotated[
+        int, typer.Option(min=100, help="The most views on which the classifier is fitted.")
+    ] = _DEFAULT.views,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = _DEFAULT.seed,
     checkpoints: Annotated[
         Path, typer.Option(help="Where a stopped run finds its last epoch.")
@@ -24,7 +36,7 @@ def train(
         Path | None,
         typer.Option(help="A DINOv2 model.safetensors, in place of downloading the small one."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Train a model bundle from labelled photos. Run it again to resume."""
     from rich.console import Console
@@ -33,6 +45,14 @@ def train(
     from lentigo_lab.data import read_dataset
     from lentigo_lab.training import processor
 
+    recipe = Recipe(
+        seed=seed,
+        epochs=epochs,
+        width=PATCH * round(width / PATCH),
+        blocks=blocks,
+        frozen_blocks=frozen_blocks,
+        views=views,
+    )
     samples = read_dataset(data, seed=seed)
     processor.prepare()
     try:
@@ -45,7 +65,7 @@ def train(
     with Progress(console=Console(stderr=True, highlight=False, soft_wrap=True)) as progress:
         manifest = train_bundle(
             samples,
-            Recipe(seed=seed, epochs=epochs),
+            recipe,
             out=out,
             checkpoints=checkpoints,
             pretrained=pretrained,
@@ -58,8 +78,7 @@ def train(
             err=True,
         )
     if as_json:
-        result = {"bundle": str(out), "version": manifest.version, "val": manifest.figures}
-        typer.echo(json.dumps(result))
+        print_json({"bundle": out, "version": manifest.version, "val": manifest.figures})
         return
     typer.echo(f"Wrote model {manifest.version} to {out}. On the validation photos:")
     for name, value in manifest.figures.items():

@@ -10,13 +10,15 @@ from safetensors.numpy import save_file
 
 from lentigo_cloud.model.classifier import calibrated_probabilities
 from lentigo_cloud.model.triage import at_equal_priors
+from lentigo_edge.updates.trial import trial_answer
 from lentigo_edge.vision.extractor import Network
 from lentigo_lab.data import Sample
 from lentigo_lab.evaluation import metrics
 from lentigo_lab.training.calibration import choose_thresholds
 from lentigo_lab.training.examples import Example
 from lentigo_lab.training.export import to_tflite
-from lentigo_lab.training.head import Rows, class_priors, fit_head, random_views, sent_features
+from lentigo_lab.training.gate import fit_gate
+from lentigo_lab.training.head import Rows, class_priors, fit_head, sent_features, viewed_rows
 from lentigo_lab.training.pretrained import Arrays
 from lentigo_lab.training.recipe import PATCH, Recipe
 from lentigo_shared.bundle import EXTRACTOR, FITTED, Bundle, Fitted, Preprocessing
@@ -38,11 +40,12 @@ def assemble(
     shape = Preprocessing(recipe.height, recipe.width, PATCH)
     network = Network(folder / EXTRACTOR, shape)
 
-    # GATE
+    save_file(trial_answer(network), folder / "trial.safetensors")
+    progress.console.print("Fitting the gate that refuses what is no lesion")
+    gate = fit_gate(network.extract, train=train, val=val, seed=recipe.seed)
+    save_file(gate, folder / "gate.safetensors")
 
-    repeated = list(train) * recipe.views
-    views = random_views(progress.track(repeated, description="Extracting features"), recipe)
-    fitting = Rows(sent_features(network, views), np.array([one.label for one in repeated]))
+    fitting = viewed_rows(network, train, recipe, progress)
     checking = Rows(
         sent_features(network, (one.rgb for one in val)), np.array([one.label for one in val])
     )

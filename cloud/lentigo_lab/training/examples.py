@@ -73,6 +73,13 @@ def draw_chances(examples: Sequence[Example]) -> NDArray[np.float64]:
     return np.asarray(chances / chances.sum())
 
 
+def draw(chances: NDArray[np.float64], count: int, random: Generator) -> NDArray[np.intp]:
+    """Systematic sampling: each photo is drawn as often as its chance says, give or take one."""
+    shuffled = random.permutation(len(chances))
+    marks = (np.arange(count) + random.random()) / count
+    return random.permutation(shuffled[np.searchsorted(np.cumsum(chances[shuffled])[:-1], marks)])
+
+
 def plain_batch(examples: Sequence[Example], recipe: Recipe) -> Batch:
     """Every patch of each photo, as it is served."""
     views = [

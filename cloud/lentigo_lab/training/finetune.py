@@ -4,20 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 from rich.progress import Progress
 from scipy.special import softmax
 
 from lentigo_lab.evaluation import metrics
-from lentigo_lab.training.examples import Example, draw_chances, plain_batch, random_batch
-from lentigo_lab.training.network import block_count
+from lentigo_lab.training.examples import Example, draw, draw_chances, plain_batch, random_batch
 from lentigo_lab.training.pretrained import Arrays
-from lentigo_lab.training.processor import has_matrix_unit
 from lentigo_lab.training.recipe import Recipe
 from lentigo_lab.training.tuner import Tuner
 from lentigo_shared.diagnoses import DIAGNOSES
 
-_EPOCHS_PER_CHECK = 4
+_EPOCHS_PER_CHECK = 3
 
 
 def fine_tune(
@@ -29,11 +26,10 @@ def fine_tune(
     checkpoint: Path,
     progress: Progress,
 ) -> Arrays:
-    """Tune `start`, from `checkpoint` if that exists, and return the averaged weights."""
+    """Tune `start`, from `checkpoint` if that exists."""
     per_epoch = -(-len(train) // recipe.batch)
     steps = recipe.epochs * per_epoch
-    halved = has_matrix_unit() and not tf.config.list_physical_devices("GPU")
-    tuner = Tuner(start, recipe, steps=steps, dtype=tf.bfloat16 if halved else tf.float32)
+    tuner = Tuner(start, recipe, steps=steps)
     if checkpoint.exists():
         tuner.restore(checkpoint)
         progress.console.print(f"Resuming after epoch {tuner.step // per_epoch}")
@@ -44,27 +40,17 @@ def fine_tune(
         # Seeded by the epoch, so that a resumed run sees the same views as an unbroken one.
         random = np.random.default_rng([recipe.seed, epoch])
         losses = []
-        for picks in _epoch_order(chances, per_epoch * recipe.batch, random).reshape(per_epoch, -1):
+        for picks in draw(chances, per_epoch * recipe.batch, random).reshape(per_epoch, -1):
             patches = recipe.patches(tuner.step / steps)
             batch = random_batch([train[pick] for pick in picks], recipe, random, patches=patches)
-            noise = random.random((block_count(start), 2, recipe.batch), np.float32)
-            losses.append(float(tuner.learn(batch, noise)))
+            losses.append(float(tuner.learn(batch)))
             progress.advance(task)
         tuner.save(checkpoint)
         line = f"Epoch {epoch} of {recipe.epochs}: loss {np.mean(losses):.3f}"
         if epoch % _EPOCHS_PER_CHECK == 0 or epoch == recipe.epochs:
             line += f"; val {_check(tuner, val, recipe, drawn)}"
         progress.console.print(line)
-    return tuner.averaged_weights()
-
-
-def _epoch_order(
-    chances: metrics.Floats, count: int, random: np.random.Generator
-) -> metrics.Indices:
-    """Systematic sampling: each photo is drawn as often as its chance says, give or take one."""
-    shuffled = random.permutation(len(chances))
-    marks = (np.arange(count) + random.random()) / count
-    return random.permutation(shuffled[np.searchsorted(np.cumsum(chances[shuffled])[:-1], marks)])
+    return tuner.weights()
 
 
 def _check(tuner: Tuner, val: Sequence[Example], recipe: Recipe, drawn: metrics.Floats) -> str:

@@ -30,7 +30,7 @@ def fit_gate(
 ) -> dict[str, NDArray[np.float32]]:
     """The arrays of a `Gate`: its doubts fitted on `train`, their limits set on `val`."""
     rng = np.random.default_rng(seed)
-    count = min(8 * len(train), 3000)
+    count = min(len(train), 1200)
 
     def described(pictures: Iterable[Picture]) -> Rows:
         return np.stack([describe(extract(picture)) for picture in pictures])

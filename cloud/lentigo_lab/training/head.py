@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rich.progress import Progress
 
 from lentigo_cloud.model.recurrent import forward, standardise
 from lentigo_edge.vision.extractor import Network, quantize
 from lentigo_lab.evaluation.metrics import Floats, Indices
 from lentigo_lab.training.augment import Image, random_view
 from lentigo_lab.training.calibration import calibrate
-from lentigo_lab.training.examples import Example
+from lentigo_lab.training.examples import Example, draw, draw_chances
 from lentigo_lab.training.recipe import Recipe
 from lentigo_lab.training.regression import RecurrentRegression
 from lentigo_lab.training.selector import BregmanSelector
@@ -32,11 +33,18 @@ def sent_features(network: Network, photos: Iterable[Image]) -> Floats:
     return np.array([np.frombuffer(values, np.int8) * np.float32(scale) for values, scale in sent])
 
 
-def random_views(examples: Iterable[Example], recipe: Recipe) -> Iterable[Image]:
-    """The extractor knows its training photos too well: new views of them are more like new ones."""
+def viewed_rows(
+    network: Network, examples: Sequence[Example], recipe: Recipe, progress: Progress
+) -> Rows:
+    """The extractor knows its training photos too well: new views stand in for new photos."""
     random = np.random.default_rng([recipe.seed, 0])
-    for one in examples:
-        yield random_view(one.rgb, one.mask, random, height=recipe.height, width=recipe.width)[0]
+    picks = draw(draw_chances(examples), min(recipe.views, 3 * len(examples)), random)
+    drawn = [examples[pick] for pick in picks]
+    views = (
+        random_view(one.rgb, one.mask, random, height=recipe.height, width=recipe.width)[0]
+        for one in progress.track(drawn, description="Extracting features")
+    )
+    return Rows(sent_features(network, views), np.array([one.label for one in drawn]))
 
 
 def class_priors(examples: Sequence[Example]) -> Floats:

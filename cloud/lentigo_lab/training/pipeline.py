@@ -30,11 +30,13 @@ def train_bundle(
     progress: Progress,
 ) -> Bundle:
     """Write the bundle to `out`, whole or not at all. The test split is never read."""
+    if checkpoints.resolve().is_relative_to(out.resolve()):
+        raise LentigoError(f"The checkpoints cannot lie inside {out}: give --out a new folder")
     if out.exists() and any(out.iterdir()):
         raise LentigoError(f"{out} is not empty: choose another folder with --out")
     samples = _with_validation([each for each in samples if each.label], recipe.seed)
     train, val = ([each for each in samples if each.split == part] for part in ("train", "val"))
-    start = starting_weights(pretrained, grid=recipe.grid, seed=recipe.seed)
+    start = starting_weights(pretrained, recipe)
     for folder in (checkpoints, out.parent):
         folder.mkdir(parents=True, exist_ok=True)
     examples, checks = (
@@ -72,7 +74,7 @@ def _with_validation(samples: list[Sample], seed: int) -> list[Sample]:
 def _fingerprint(recipe: Recipe, start: Arrays, examples: Sequence[Example]) -> str:
     """Names the checkpoint, so that a run never resumes from other data or other settings."""
     digest = hashlib.sha256(msgspec.json.encode(msgspec.structs.replace(recipe, views=0)))
-    digest.update(start["norm"].tobytes())
+    digest.update(start["patch"].tobytes())
     for one in examples:
         digest.update(f"{one.lesion} {one.label}".encode() + one.rgb.tobytes() + one.mask.tobytes())
     return digest.hexdigest()[:16]

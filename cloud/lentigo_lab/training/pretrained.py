@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from lentigo_lab.training.recipe import OUTLINE_CELLS
+from lentigo_lab.training.recipe import OUTLINE_CELLS, Recipe
 from lentigo_shared.diagnoses import DIAGNOSES
 from lentigo_shared.errors import LentigoError
 
@@ -28,15 +28,19 @@ _MATRICES = {
 Arrays = dict[str, NDArray[np.float32]]
 
 
-def starting_weights(path: Path | None, *, grid: tuple[int, int], seed: int) -> Arrays:
-    """Weights for `grid` (rows, columns) of patches, from a safetensors file or else the hub."""
+def starting_weights(path: Path | None, recipe: Recipe) -> Arrays:
+    """Weights for the recipe's size and depth, from a safetensors file or else the hub."""
     path = path or _download()
     try:
-        weights = _renamed(load_file(path), grid)
+        weights = _renamed(load_file(path), recipe.grid, recipe.blocks)
     except (KeyError, SafetensorError) as error:
-        raise LentigoError(f"{path} is not a DINOv2 model.safetensors ({error})") from error
-    width = len(weights["norm"])
-    random = np.random.default_rng(seed)
+        raise LentigoError(
+            f"{path} is not a DINOv2 model.safetensors with at least {recipe.blocks} blocks"
+        ) from error
+    width = len(weights["class_token"])
+    weights["features.mean"] = np.zeros(2 * width, np.float32)
+    weights["features.spread"] = np.ones(2 * width, np.float32)
+    random = np.random.default_rng(recipe.seed)
     for name, shape, spread in [
         ("outline.hidden", (width, width), 0.02),
         ("outline.cells", (width, OUTLINE_CELLS**2), 0.002),
@@ -56,7 +60,7 @@ def _download() -> Path:
         ) from error
 
 
-def _renamed(source: Arrays, grid: tuple[int, int]) -> Arrays:
+def _renamed(source: Arrays, grid: tuple[int, int], blocks: int) -> Arrays:
     kernel = source["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0)
     width = kernel.shape[-1]
     positions = source["embeddings.position_embeddings"][0]
@@ -71,10 +75,8 @@ def _renamed(source: Arrays, grid: tuple[int, int]) -> Arrays:
         "patch.bias": source["embeddings.patch_embeddings.projection.bias"] + offset,
         "class_token": source["embeddings.cls_token"][0, 0] + positions[0],
         "positions": np.reshape(resized, (width, -1)).T,
-        "norm": source["layernorm.weight"],
-        "norm.bias": source["layernorm.bias"],
     }
-    for block in range(sum(name.endswith("fc1.weight") for name in source)):
+    for block in range(blocks):
         layer = f"encoder.layer.{block}"
         for ours, theirs in _MATRICES.items():
             weights[f"{block}.{ours}"] = source[f"{layer}.{theirs}.weight"].T

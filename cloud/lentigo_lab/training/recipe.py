@@ -10,35 +10,40 @@ OUTLINE_CELLS = 7
 
 class Recipe(Struct, frozen=True, kw_only=True):
     seed: int = 0
-    epochs: int = 22
-    height: int = 168
-    width: int = 224
-    batch: int = 32
+    epochs: int = 9
+    width: int = 182
+    blocks: int = 8
+    """How many of the pretrained blocks are kept. With the size, this sets a device's time."""
+    frozen_blocks: int = 1
+    batch: int = 16
     learning_rate: float = 8e-5
     """Of the last block, at its peak."""
     block_decay: float = 0.85
     """Each block learns at this share of the next one's rate."""
     head_learning_rate: float = 1e-3
     weight_decay: float = 0.05
-    drop_path: float = 0.1
     label_smoothing: float = 0.05
     sparse_share: float = 0.5
     """The share of steps, at the start, that keep a third of the patches; later ones keep half."""
     lesion_appeal: float = 1.2
     """How much likelier a lesion's patch is to be kept, in log odds."""
-    whole_share: float = 0.09
+    whole_share: float = 0.1
     """The share of steps, at the end, that keep every patch."""
-    views: int = 2
-    """Views per training photo on which the classifier is fitted."""
+    views: int = 5000
+    """The classifier is fitted on at most this many new views of the training photos."""
+
+    @property
+    def height(self) -> int:
+        """Three quarters of the width, in whole patches."""
+        return PATCH * round(0.75 * self.width / PATCH)
 
     @property
     def grid(self) -> tuple[int, int]:
         return self.height // PATCH, self.width // PATCH
 
     def patches(self, done: float) -> int:
-        """How many patches a view keeps, which sets a step's cost, when `done` of the run is over."""
+        """How many patches a view keeps once `done` of the run is over. It sets a step's cost."""
         count = self.grid[0] * self.grid[1]
         if done >= 1 - self.whole_share:
             return count
-        # One fewer leaves room for the class token in the matrix unit's tiles of 16 rows.
-        return count // (3 if done < self.sparse_share else 2) - 1
+        return count // (3 if done < self.sparse_share else 2)

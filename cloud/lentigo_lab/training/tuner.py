@@ -1,38 +1,34 @@
-"""One step of fine-tuning: the loss, AdamW with a rate for each block, and an average of weights."""
+"""One step of fine-tuning: the loss, and AdamW with a rate for each block."""
 
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from lentigo_lab.training.examples import Batch
-from lentigo_lab.training.network import Weights, block_count, forward, frozen_count
+from lentigo_lab.training.network import Outputs, Weights, block_count, forward
 from lentigo_lab.training.pretrained import Arrays
 from lentigo_lab.training.recipe import Recipe
 from lentigo_shared.diagnoses import DIAGNOSES
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _WARM_UP = 0.06
-_AVERAGED_SHARE = 0.04
-"""The average of the weights reaches back over about this share of the run."""
+_TRACKING = 0.02
+"""How fast the network's standardisation follows the features of the batches."""
 
 
 class Tuner:
     """The state of a run of `steps` steps. Keras has no optimiser with a rate for each layer."""
 
-    def __init__(self, start: Arrays, recipe: Recipe, *, steps: int, dtype: tf.DType) -> None:
-        self._recipe, self._steps, self._dtype = recipe, steps, dtype
+    def __init__(self, start: Arrays, recipe: Recipe, *, steps: int) -> None:
+        self._recipe, self._steps = recipe, steps
         self._rates = _learning_rates(start, recipe)
         self._weights = {name: tf.Variable(value) for name, value in start.items()}
-        self._state = {"step": tf.Variable(0.0)}
+        self._state = {"step": tf.Variable(0.0)} | self._weights
         for name in self._rates:
-            self._state[f"weight/{name}"] = self._weights[name]
-            self._state[f"average/{name}"] = tf.Variable(start[name])
             self._state[f"mean/{name}"] = tf.Variable(tf.zeros_like(start[name]))
             self._state[f"square/{name}"] = tf.Variable(tf.zeros_like(start[name]))
-        self._average = self._weights | {n: self._state[f"average/{n}"] for n in self._rates}
         self.learn = tf.function(self._learn, jit_compile=True)
         self.predict = tf.function(self._predict, jit_compile=True)
 
@@ -40,8 +36,8 @@ class Tuner:
     def step(self) -> int:
         return int(self._state["step"])
 
-    def averaged_weights(self) -> Arrays:
-        return {name: variable.numpy() for name, variable in self._average.items()}
+    def weights(self) -> Arrays:
+        return {name: variable.numpy() for name, variable in self._weights.items()}
 
     def save(self, path: Path) -> None:
         partial = path.with_suffix(".partial")
@@ -52,34 +48,34 @@ class Tuner:
         for name, value in load_file(path).items():
             self._state[name].assign(value)
 
-    def _run(
-        self, weights: Weights, batch: Batch, kept_paths: tf.Tensor | None = None
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        outputs = forward(
-            weights,
-            tf.cast(batch.patches, tf.float32),
-            tf.gather(weights["positions"], batch.places),
-            dtype=self._dtype,
-            kept_paths=kept_paths,
-        )
-        return outputs.features @ weights["classes"] + weights["classes.bias"], outputs.outline
+    def _forward(self, batch: Batch) -> Outputs:
+        positions = tf.gather(self._weights["positions"], batch.places)
+        return forward(self._weights, tf.cast(batch.patches, tf.float32), positions)
+
+    def _classify(self, features: tf.Tensor) -> tf.Tensor:
+        return features @ self._weights["classes"] + self._weights["classes.bias"]
 
     def _predict(self, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
-        """Class and outline logits, by the averaged weights."""
-        return self._run(self._average, batch)
+        """Class and outline logits."""
+        outputs = self._forward(batch)
+        return self._classify(outputs.features), outputs.outline
 
-    def _learn(self, batch: Batch, noise: NDArray[np.float32]) -> tf.Tensor:
-        """Take a step and return the class loss. `noise` is uniform, (blocks, 2, batch)."""
-        blocks = block_count(self._weights)
-        dropped = tf.linspace(0.0, self._recipe.drop_path, blocks)[:, None, None]
-        kept_paths = tf.cast(noise >= dropped, tf.float32) / (1 - dropped)
+    def _learn(self, batch: Batch) -> tf.Tensor:
+        """Take a step and return the class loss."""
         tuned = {name: self._weights[name] for name in self._rates}
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(tuned)
-            logits, outline = self._run(self._weights, batch, kept_paths)
+            features, outline, _ = self._forward(batch)
+            # Batch normalisation: a middle block's tokens differ little from photo to photo.
+            mean, variance = tf.nn.moments(features, axes=[0])
+            spread = tf.sqrt(variance + 1e-4)
+            logits = self._classify((features - mean) / spread)
             class_loss = _class_loss(logits, batch.labels, self._recipe.label_smoothing)
             loss = class_loss + _outline_loss(outline, batch.outline)
         self._update(tape.gradient(loss, tuned))
+        unit = self._weights["features.spread"]
+        self._weights["features.mean"].assign_add(_TRACKING * unit * mean)
+        unit.assign_add(_TRACKING * unit * (spread - 1))
         return class_loss
 
     def _update(self, gradients: Weights) -> None:
@@ -88,17 +84,13 @@ class Tuner:
         pace = tf.minimum(done / _WARM_UP, 1.02 - done)
         clip = 1 / tf.maximum(1.0, tf.linalg.global_norm(list(gradients.values())))
         debias = tf.sqrt(1 - _MEMORY**step) / (1 - _MOMENTUM**step)
-        blend = min(1.0, 1 / (_AVERAGED_SHARE * self._steps))
         for name, gradient in gradients.items():
-            weight, average, mean, square = (
-                self._state[f"{kind}/{name}"] for kind in ("weight", "average", "mean", "square")
-            )
+            weight, mean, square = (self._state[kind + name] for kind in ("", "mean/", "square/"))
             mean.assign(_MOMENTUM * mean + (1 - _MOMENTUM) * clip * gradient)
             square.assign(_MEMORY * square + (1 - _MEMORY) * tf.square(clip * gradient))
             change = debias * mean * tf.math.rsqrt(square + 1e-18)
             change += self._recipe.weight_decay * weight
             weight.assign_sub(pace * self._rates[name] * change)
-            average.assign_add(blend * (weight - average))
 
 
 def _learning_rates(weights: Arrays, recipe: Recipe) -> dict[str, float]:
@@ -108,7 +100,7 @@ def _learning_rates(weights: Arrays, recipe: Recipe) -> dict[str, float]:
         part = name.split(".")[0]
         if part in ("outline", "classes"):
             rates[name] = recipe.head_learning_rate
-        elif part.isdigit() and int(part) >= frozen_count(weights) and value.ndim == 2:
+        elif part.isdigit() and int(part) >= recipe.frozen_blocks and value.ndim == 2:
             rates[name] = recipe.learning_rate * recipe.block_decay ** (blocks - 1 - int(part))
     return rates
 

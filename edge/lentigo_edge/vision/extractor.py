@@ -1,7 +1,10 @@
 """The int8 network on LiteRT: one pass gives the features and the lesion's outline."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
+from threading import Lock
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
@@ -9,6 +12,9 @@ from numpy.typing import NDArray
 
 from lentigo_edge.vision.preprocess import from_patches, is_portrait, landscape, to_patches
 from lentigo_shared.bundle import EXTRACTOR, Bundle, Preprocessing
+
+_GREETING = b"INFO: Created TensorFlow Lite XNNPACK delegate for CPU.\n"
+_loading = Lock()
 
 
 @dataclass(frozen=True)
@@ -26,8 +32,7 @@ class Network:
 
     def __init__(self, path: Path, preprocessing: Preprocessing, threads: int = 1) -> None:
         self._shape = preprocessing
-        interpreter = Interpreter(model_content=path.read_bytes(), num_threads=threads)
-        self._run = interpreter.get_signature_runner()
+        self._run = _load(path.read_bytes(), threads).get_signature_runner()
 
     def extract(self, rgb: NDArray[np.uint8]) -> Extraction:
         """`rgb` is (height, width, 3), of any size and shape."""
@@ -51,3 +56,17 @@ def quantize(features: NDArray[np.float32]) -> tuple[bytes, float]:
     """int8 values, and the scale to multiply them by. The scale survives being sent as float32."""
     scale = np.abs(features).max() / np.float32(127) or np.float32(1)
     return np.rint(features / scale).astype(np.int8).tobytes(), float(scale)
+
+
+def _load(model: bytes, threads: int) -> Interpreter:
+    """LiteRT has no switch for its greeting, so it is taken out of standard error here."""
+    with _loading, TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as stderr:
+        os.dup2(held.fileno(), 2)
+        try:
+            interpreter = Interpreter(model_content=model, num_threads=threads)
+            interpreter.allocate_tensors()
+            return interpreter
+        finally:
+            os.dup2(stderr.fileno(), 2)
+            held.seek(0)
+            stderr.write(held.read().replace(_GREETING, b""))
