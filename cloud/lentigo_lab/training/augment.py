@@ -34,7 +34,8 @@ def random_view(
         view = (view * light[..., None]).astype(np.uint8)
         outline = outline * (light > 0.2)
     if random.random() < 0.1:
-        _, jpeg = cv2.imencode(".jpg", view, [cv2.IMWRITE_JPEG_QUALITY, random.integers(60, 96)])
+        quality = int(random.integers(60, 96))
+        _, jpeg = cv2.imencode(".jpg", view, [cv2.IMWRITE_JPEG_QUALITY, quality])
         view = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)
     return view, outline
 

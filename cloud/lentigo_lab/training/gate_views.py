@@ -20,7 +20,7 @@ _DRAWN = 20
 
 def lesions(examples: Sequence[Example], count: int, rng: Generator) -> Iterator[Picture]:
     for index, choice in enumerate(np.resize(rng.permutation(len(examples)), count)):
-        rgb = examples[choice].rgb if index % _DRAWN else draw_lesion(rng)
+        rgb = examples[int(choice)].rgb if index % _DRAWN else draw_lesion(rng)
         yield rgb if rng.random() < 0.25 else elsewhere(rgb, rng)
 
 
