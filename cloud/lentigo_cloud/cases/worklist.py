@@ -5,7 +5,7 @@ Every query reads a bounded stretch of an index, however many captures are store
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
@@ -32,6 +32,8 @@ from lentigo_shared.clinical import OVERDUE_AFTER, Term
 
 COUNT_UP_TO = 1000
 SEARCHED_PATIENTS = 200
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class View(Term):
@@ -61,14 +63,17 @@ class Place(NamedTuple):
     """Where a case stands in the list."""
 
     lane: Lane
-    listed_at: Annotated[datetime, Meta(tz=True)]
+    listed_at: Annotated[int, Meta(ge=0, le=2**53)]
+    """In microseconds since 1970, which a cursor can bound."""
     id: Annotated[int, Meta(ge=0, le=2**53)]
 
 
 def place_of(capture: Capture) -> Place:
     assert capture.lane is not None
     assert capture.listed_at
-    return Place(Lane(capture.lane), capture.listed_at, capture.id)
+    return Place(
+        Lane(capture.lane), (capture.listed_at - _EPOCH) // timedelta.resolution, capture.id
+    )
 
 
 def list_cases(
@@ -150,7 +155,8 @@ def _stretches(wanted: Filter, after: Place | None = None) -> Iterator[ColumnEle
     its_lane = func.coalesce(Capture.lane, -1) if wanted.search.strip() else Capture.lane
     for lane, conditions in lanes.items():
         if after and lane == after.lane:
-            start = tuple_(literal(after.listed_at, Moment), literal(after.id))
+            since = _EPOCH + timedelta(microseconds=after.listed_at)
+            start = tuple_(literal(since, Moment), literal(after.id))
             conditions.append(tuple_(Capture.listed_at, Capture.id) > start)
         if not after or lane >= after.lane:
             yield and_(its_lane == lane.value, *conditions)

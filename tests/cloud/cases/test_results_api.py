@@ -101,6 +101,7 @@ def test_reading_needs_a_token_and_signing_needs_its_scope(clinic):
         ("/patients?limit=501", 422, "limit"),
         ("/patients?after=nonsense", 422, "after"),
         ("/worklist?after=WzksMSwxXQ", 422, "after"),
+        ("/worklist?after=WzAsIjAwMDEtMDEtMDFUMDA6MDA6MDArMTQ6MDAiLDFd", 422, "after"),
         ("/worklist?view=soon", 422, "view"),
         ("/changes?after=-1", 422, "after"),
         ("/clinic?zone=Mars", 422, "zone"),
