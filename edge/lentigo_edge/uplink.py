@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from lentigo_edge import health
 from lentigo_edge.device import Device
-from lentigo_edge.outbox import replies, retention, sending
+from lentigo_edge.outbox import replies, rescue, retention, sending
 from lentigo_shared import topics, wire
 from lentigo_shared.errors import LentigoError
 from lentigo_shared.link import Link
@@ -148,7 +148,7 @@ class Uplink:
             return self._publish(message.kind, message.payload)
         # No receipt could ever name it, so it would hold its place in the window for good.
         with self._device.outbox.write() as db:
-            damage = Receipt(message.digest, refusal="The device's disk has damaged the message.")
+            damage = Receipt(message.digest, refusal=rescue.LOST)
             replies.note_receipt(db, damage, clock=0)
         return False
 

@@ -36,9 +36,15 @@ class Entry:
 
 def add(db: sqlite3.Connection, clinic: UUID, capture: Capture, picture: bytes) -> None:
     """Keep a capture with its review JPEG, which is sent only with consent."""
-    payload = wire.encode(capture)
     # What the cloud would set aside is better refused while the patient is still here.
-    wire.decode(payload, Capture)
+    wire.decode(wire.encode(capture), Capture)
+    enter(db, clinic, capture)
+    db.execute("INSERT INTO pictures VALUES (?, ?)", (capture.id.hex, picture))
+    _queue(db, clinic, capture.id, Kind.CAPTURE, capture)
+    queue_picture(db, clinic, capture, picture)
+
+
+def enter(db: sqlite3.Connection, clinic: UUID, capture: Capture) -> None:
     summary = structs.replace(capture, findings=structs.replace(capture.findings, features=b""))
     db.execute(
         "INSERT INTO entries (sequence, id, clinic, patient_key, capture) VALUES (?, ?, ?, ?, ?)",
@@ -50,13 +56,13 @@ def add(db: sqlite3.Connection, clinic: UUID, capture: Capture, picture: bytes) 
             msgpack.encode(summary),
         ),
     )
-    db.execute("INSERT INTO pictures VALUES (?, ?)", (capture.id.hex, picture))
-    _queue(db, clinic, capture.id, Kind.CAPTURE, capture)
-    if capture.consent:
-        starts = range(0, len(picture), PART_BYTES)
-        for index, start in enumerate(starts):
-            part = PicturePart(capture.id, index, len(starts), picture[start : start + PART_BYTES])
-            _queue(db, clinic, capture.id, Kind.PICTURE, part)
+
+
+def queue_picture(db: sqlite3.Connection, clinic: UUID, capture: Capture, picture: bytes) -> None:
+    starts = range(0, len(picture) if capture.consent else 0, PART_BYTES)
+    for index, start in enumerate(starts):
+        part = PicturePart(capture.id, index, len(starts), picture[start : start + PART_BYTES])
+        _queue(db, clinic, capture.id, Kind.PICTURE, part)
 
 
 def withdraw(db: sqlite3.Connection, clinic: UUID, capture_id: UUID) -> None:

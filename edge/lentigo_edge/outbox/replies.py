@@ -61,7 +61,7 @@ def note_receipt(db: sqlite3.Connection, receipt: Receipt, clock: float) -> None
 
 def _offer_again(db: sqlite3.Connection, clinic: UUID) -> None:
     """The database was restored, so its earlier receipts and numbers prove nothing."""
-    kept = "id IN (SELECT entry FROM messages)"
+    kept = "id IN (SELECT entry FROM messages WHERE kind = 'capture')"
     db.execute(
         "UPDATE messages SET state = 'waiting' WHERE clinic = ? AND state <> 'waiting'",
         (clinic.hex,),
@@ -97,7 +97,8 @@ def _note_outcome(db: sqlite3.Connection, outcome: Outcome, clock: float) -> Non
         return
     packed, refusal = row
     if refusal:
-        # The operator has retried the message that was set aside, so its picture can follow.
+        # It got in after all, as by the operator's retry, so its picture can follow.
+        _note_stored(db, entry, clock)
         db.execute("UPDATE messages SET state = 'waiting' WHERE entry = ?", (entry,))
     capture = msgpack.decode(packed, type=Capture)
     capture = structs.replace(capture, patient=outcome.patient, lesion=outcome.lesion)
