@@ -6,7 +6,9 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
@@ -27,6 +29,21 @@ class Endpoint:
     port: int
     client_id: str
     tls: ssl.SSLContext
+
+
+class _Client(Client):
+    """Its network thread says that it has ended, however it ends."""
+
+    ended: threading.Event
+
+    def loop_forever(self, *arguments: Any, **options: Any) -> MQTTErrorCode:
+        try:
+            return super().loop_forever(*arguments, **options)
+        except Exception:
+            log.exception("The link failed")
+            return MQTTErrorCode.MQTT_ERR_UNKNOWN
+        finally:
+            self.ended.set()
 
 
 class Link:
@@ -54,6 +71,7 @@ class Link:
         self._will = will
         self._client: Client | None = None
         self._last_sent: MQTTMessageInfo | None = None
+        self._refusal: str | None = None
         self._ended = threading.Event()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_up, name="link", daemon=True)
@@ -95,13 +113,19 @@ class Link:
                 self._serve(self._endpoint())
             except (OSError, LentigoError) as error:
                 self._report(f"cannot reach the broker: {error}")
+            except Exception:
+                log.exception("The link failed")
+                self._report("the link failed")
             # Even after a good connection: a whole fleet must not return in the same instant.
             pause = 0.5 if self.connections > before else min(2 * pause, LONGEST_PAUSE_SECONDS)
             self._stopping.wait(random.uniform(pause / 2, pause))
 
     def _serve(self, endpoint: Endpoint) -> None:
-        self._ended = ended = threading.Event()
-        client = Client(CallbackAPIVersion.VERSION2, endpoint.client_id, reconnect_on_failure=False)
+        client = _Client(
+            CallbackAPIVersion.VERSION2, endpoint.client_id, reconnect_on_failure=False
+        )
+        self._ended = client.ended = threading.Event()
+        self._refusal = None
         client.tls_set_context(endpoint.tls)
         client.max_inflight_messages_set(256)
         client.max_queued_messages_set(MAX_QUEUED)
@@ -110,21 +134,20 @@ class Link:
         client.on_connect = lambda client, _, flags, reason, __: self._greet(client, reason)
         client.on_subscribe = lambda client, _, mid, reasons, __: self._settle(reasons[0])
         client.on_message = lambda client, _, got: self._on_message(got.topic, got.payload)
-        client.on_disconnect = lambda *_: ended.set()
+        client.on_socket_open = lambda _, __, stream: _send_at_once(stream)
         client.connect(endpoint.host, endpoint.port, keepalive=KEEPALIVE_SECONDS)
-        stream = client.socket()
-        assert isinstance(stream, socket.socket)
-        # Nagle's algorithm would add 40 ms to each small exchange.
-        stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._client, self._last_sent = client, None
         client.loop_start()
         if not self._stopping.is_set():
-            ended.wait()
+            client.ended.wait()
         if not self._stopping.is_set():
-            self._report("the broker closed the connection")
+            self._report(self._refusal or "the connection to the broker broke")
         client.disconnect()
-        client.loop_stop()
-        stream.close()
+        # paho forgets its thread as that ends, which can be just as it is about to join it.
+        with suppress(AttributeError):
+            client.loop_stop()
+        if stream := client.socket():
+            stream.close()
 
     def _greet(self, client: Client, reason: ReasonCode) -> None:
         if self._subscription and not reason.is_failure:
@@ -134,7 +157,7 @@ class Link:
 
     def _settle(self, reason: ReasonCode) -> None:
         if reason.is_failure:
-            self._report(f"the broker refused: {reason}")
+            self._refusal = f"the broker refused: {reason}"
             self._ended.set()
         else:
             self.connections += 1
@@ -145,3 +168,8 @@ class Link:
             log.info("Link %s", f"down: {fault}" if fault else "up")
             self.fault = fault
             self._on_change()
+
+
+def _send_at_once(stream: Any) -> None:
+    """Nagle's algorithm would add 40 ms to each small exchange."""
+    stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
