@@ -35,7 +35,7 @@ _ADVICE = {
 }
 
 
-class Measures(Struct, frozen=True, omit_defaults=True):
+class Measures(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The outlined lesion. Asymmetry, border and colour run from 0 (regular) to 1."""
 
     asymmetry: Share
@@ -47,7 +47,7 @@ class Measures(Struct, frozen=True, omit_defaults=True):
     """The longest diameter, where the device knows its scale."""
 
 
-class Findings(Struct, frozen=True, omit_defaults=True):
+class Findings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """All that leaves the device about a photo's content. A refused photo may lack features."""
 
     extractor: ExtractorId

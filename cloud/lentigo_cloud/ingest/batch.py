@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec import structs
-from sqlalchemy import select
+from sqlalchemy import exc, select
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.changes import current_epoch, lock_clinic
@@ -50,13 +50,22 @@ def take_in(home: Home, envelopes: Sequence[Envelope]) -> Committed:
         return _commit(home, envelopes, _store)
     except UnavailableError:
         raise
-    except Exception:
+    except Exception as error:
+        if _can_pass(error):
+            log.exception("The batch could not be stored")
+            raise UnavailableError("The database or its machine is not in order.") from error
         if len(envelopes) == 1:
             log.exception("A message of device %s could not be stored", envelopes[0].device)
             return _commit(home, envelopes, _give_up)
     middle = len(envelopes) // 2
     first, second = take_in(home, envelopes[:middle]), take_in(home, envelopes[middle:])
     return Committed(first.post + second.post, first.to_score + second.to_score)
+
+
+def _can_pass(error: Exception) -> bool:
+    """Whether it is no message's fault, such as a database that is read-only for a failover."""
+    of_the_data = isinstance(error, exc.DataError | exc.IntegrityError)
+    return isinstance(error, exc.DBAPIError | OSError | MemoryError) and not of_the_data
 
 
 def _commit(
@@ -136,11 +145,14 @@ def _read(envelope: Envelope) -> messages.Request:
 
 
 def _misfit(home: Home, models: dict[str, str], capture: messages.Capture) -> str | None:
-    """Why the features can never be scored. Those of an unknown extractor wait for its bundle."""
+    """Why the features can never be scored. Those without a usable bundle wait for one."""
     findings = capture.findings
     if findings.refusal or findings.extractor not in models:
         return None
-    expected = kept_bundle(home, models[findings.extractor]).manifest.feature_count
+    try:
+        expected = kept_bundle(home, models[findings.extractor]).manifest.feature_count
+    except UnavailableError:
+        return None
     if len(findings.features) != expected:
         return f"The capture has {len(findings.features)} features; its extractor gives {expected}."
     return None

@@ -52,7 +52,7 @@ class Desk:
                 RejectedMessage(
                     clinic_id=self.clinic.id,
                     device_id=envelope.device,
-                    kind=envelope.kind[:32],
+                    kind=ascii(envelope.kind)[1:-1][:32],
                     digest=envelope.digest,
                     payload=envelope.payload[: wire.MAX_BYTES + 1] if keep_payload else b"",
                     reason=reason,

@@ -14,6 +14,7 @@ RATE = 500
 MAX_WAITING = 256
 """Per device. More get no receipt, so the device keeps them and sends them again."""
 MAX_WAITING_BYTES = 128 * 2**20
+"""In all. Past it, each device still has room for one message, so that noisy ones lock none out."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Inbox:
     def put(self, envelope: Envelope) -> None:
         with self._change:
             sender = self._senders[envelope.device]
-            if len(sender.waiting) >= MAX_WAITING or self._bytes > MAX_WAITING_BYTES:
+            if len(sender.waiting) >= (MAX_WAITING if self._bytes < MAX_WAITING_BYTES else 1):
                 return
             if not sender.waiting:
                 self._turns.append(sender)

@@ -1,5 +1,6 @@
 """What an operator can do with messages that were set aside."""
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.home import Home
@@ -14,6 +15,11 @@ def find_rejected(session: Session, number: int) -> RejectedMessage:
     if (rejected := session.get(RejectedMessage, number)) is None:
         raise NotFoundError(f"No message {number} is set aside.")
     return rejected
+
+
+def all_numbers(home: Home) -> list[int]:
+    with home.database.read() as session:
+        return list(session.scalars(select(RejectedMessage.id).order_by(RejectedMessage.id)))
 
 
 def retry(home: Home, number: int) -> str | None:
