@@ -35,10 +35,10 @@ def worker(home: HomeOption = DEFAULT_HOME) -> None:
     """Score stored captures. Start one for each core that should do so."""
     from lentigo_cloud.home import Home
     from lentigo_cloud.worker.service import serve
-    from lentigo_shared.service import start_logging
+    from lentigo_shared.service import start_logging, stop_signal
 
     start_logging("worker")
-    serve(Home.open(home))
+    serve(Home.open(home), stop_signal())
 
 
 def api(home: HomeOption = DEFAULT_HOME) -> None:

@@ -1,5 +1,6 @@
 """The Celery queue, on Redis or in an SQLite file. It carries row ids, and may lose them all."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -29,10 +30,12 @@ class TaskQueue:
         else:
             url = home.settings.queue_url or ""
             options = {"socket_timeout": 10, "socket_connect_timeout": 3, "socket_keepalive": True}
+        # Celery prefers these to its configuration, and they would be another program's.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            os.environ.pop(name, None)
         self.app = Celery("lentigo", broker=url, set_as_current=False, fixups=[])
         self.app.conf.update(
             broker_transport_options=options | {"max_retries": 1, "interval_start": 0.2},
-            broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
             task_default_queue=QUEUE,
@@ -40,7 +43,6 @@ class TaskQueue:
             task_publish_retry=False,
             worker_enable_remote_control=False,
             worker_prefetch_multiplier=2,
-            worker_redirect_stdouts=False,
         )
 
     def __enter__(self) -> Self:
@@ -62,6 +64,10 @@ class TaskQueue:
             except ChannelError:
                 # Redis has no empty lists.
                 return 0
+
+    def purge(self) -> None:
+        with self._plain_errors(), self.app.connection_for_write() as connection:
+            connection.default_channel.queue_purge(QUEUE)
 
     def tidy(self) -> None:
         """kombu's SQL transport only hides the tasks that it has delivered."""

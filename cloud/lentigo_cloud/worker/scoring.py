@@ -1,5 +1,6 @@
 """From stored features to stored results. Running it twice changes nothing."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -18,7 +19,26 @@ from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import Change
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.records import Capture, Result
+from lentigo_shared.errors import UnavailableError
 from lentigo_shared.findings import Assessment, Findings, Refusal
+
+log = logging.getLogger(__name__)
+
+
+def score_batch(home: Home, capture_ids: Sequence[int]) -> Post:
+    """Score and commit. What cannot be scored is left to the sweep, and holds up nothing else."""
+    try:
+        with home.database.write() as session:
+            return score(home, session, capture_ids)
+    except UnavailableError as error:
+        log.error("%d captures are left to the sweep. %s", len(capture_ids), error)
+        return []
+    except Exception:
+        if len(capture_ids) <= 1:
+            log.exception("Scoring failed for the capture in row %s", capture_ids)
+            return []
+    middle = len(capture_ids) // 2
+    return score_batch(home, capture_ids[:middle]) + score_batch(home, capture_ids[middle:])
 
 
 def score(home: Home, session: Session, capture_ids: Collection[int]) -> Post:
