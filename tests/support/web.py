@@ -1,10 +1,14 @@
 """Clients of the web application: a stranger, a system with a token, and a signed-in person."""
 
+import io
 from uuid import uuid4
 
 from fastapi.testclient import TestClient
+from PIL import Image
 from sqlalchemy import select
+from typer.testing import CliRunner
 
+from lentigo_cloud import cli
 from lentigo_cloud.access.callers import Role, Scope
 from lentigo_cloud.access.sign_ins import start_sign_in
 from lentigo_cloud.access.tokens import add_token
@@ -55,3 +59,15 @@ def with_token(home, *scopes, clinic_id=None):
 def _clinic(session, clinic_id):
     first = select(Clinic).order_by(Clinic.id).limit(1)
     return session.get(Clinic, clinic_id) if clinic_id else session.scalar(first)
+
+
+def run_cloud(home, *arguments):
+    """Run `lentigo-cloud` on that home, in this process. Its errors are raised."""
+    command = [*map(str, arguments), "--home", str(home.path)]
+    return CliRunner().invoke(cli.app, command, catch_exceptions=False)
+
+
+def small_jpeg(colour="red", **options):
+    picture = io.BytesIO()
+    Image.new("RGB", (64, 48), colour).save(picture, "JPEG", **options)
+    return picture.getvalue()

@@ -37,7 +37,7 @@ def password_matches(password: str, hashed: str | None) -> bool:
     """As slow without a hash as with one, so that the time does not tell which logins exist."""
     decoy = _decoy()
     with _TURNS:
-        return _ARGON2.verify(_normal(password), hashed or decoy)
+        return _ARGON2.verify(_normal(password), hashed or decoy) and hashed is not None
 
 
 def hash_secret(secret: str) -> bytes:

@@ -38,7 +38,7 @@ def add(
 
 
 @app.command("test")
-def test(
+def send_test(
     webhook_id: WebhookId, clinic: ClinicOption = None, home: HomeOption = DEFAULT_HOME
 ) -> None:
     """Send one signed event of the type `test`, and say whether it was taken."""

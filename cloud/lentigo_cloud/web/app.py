@@ -12,7 +12,7 @@ from lentigo_cloud.web.exports import routes as exports
 from lentigo_cloud.web.fhir import routes as fhir
 from lentigo_cloud.web.fleet import routes as fleet
 from lentigo_cloud.web.gate import Gate
-from lentigo_cloud.web.limits import MAX_BODY_BYTES, storable
+from lentigo_cloud.web.limits import storable, take_turn
 from lentigo_cloud.web.pages import STATIC
 from lentigo_cloud.web.pages import routes as pages
 from lentigo_cloud.web.people import admin_api, admin_pages, sign_in
@@ -38,8 +38,7 @@ def create_app(home: Home) -> FastAPI:
         summary="Skin-lesion triage. Decision support for research, not a medical device.",
         version=version("lentigo"),
         openapi_url=None,
-        max_body_size=MAX_BODY_BYTES,
-        dependencies=[Depends(storable)],
+        dependencies=[Depends(storable), Depends(take_turn, scope="function")],
         responses={"4XX": {"model": problems.Problem, "description": "Refused, with the cause"}},
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.explain),
         generate_unique_id_function=lambda route: route.name,

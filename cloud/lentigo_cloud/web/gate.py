@@ -10,6 +10,7 @@ from prometheus_client import Summary
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lentigo_cloud.web.limits import bounded
 from lentigo_cloud.web.problems import problem
 from lentigo_shared.browsers import HEADERS, is_cross_site
 from lentigo_shared.enrolment import ENROL_PATH
@@ -42,7 +43,7 @@ class Gate:
             await send(message)
 
         try:
-            await (self._refusal(request) or self._app)(scope, receive, send_with_headers)
+            await (self._refusal(request) or self._app)(scope, bounded(receive), send_with_headers)
         except Exception:
             log.exception("%s failed", _template(scope))
             if status:

@@ -14,7 +14,7 @@ from lentigo_cloud.access.callers import ForbiddenError
 from lentigo_cloud.access.throttle import ThrottledError
 from lentigo_cloud.web.fhir.answers import operation_outcome
 from lentigo_cloud.web.guards import PasswordChangeError
-from lentigo_cloud.web.limits import MAX_BODY_BYTES
+from lentigo_cloud.web.limits import TOO_DEEP
 from lentigo_cloud.web.pages import render
 from lentigo_shared.errors import (
     ConflictError,
@@ -61,9 +61,9 @@ def explain(request: Request, error: Exception) -> Response:
         cause = first["msg"].removeprefix("Value error, ")
         return problem(request, 422, f"{field[:100]}: {cause[:300]}")
     if isinstance(error, HTTPException):
-        too_large = f"A request's body has at most {MAX_BODY_BYTES:,} bytes."
-        detail = too_large if error.status_code == 413 else error.detail
-        return problem(request, error.status_code, detail, error.headers)
+        if isinstance(error.__cause__, RecursionError):
+            return problem(request, 422, TOO_DEEP)
+        return problem(request, error.status_code, error.detail, error.headers)
     assert isinstance(error, LentigoError)
     status = status_of(error)
     if _wants_page(request) and isinstance(error, PasswordChangeError):

@@ -19,8 +19,8 @@ _NO_BODY_PART = (Site.GENITAL_SKIN, Site.NAIL, Site.MUCOSA, Site.NOT_RECORDED)
 _BODY_PARTS = {Site.ARM: "UPPERLIMB", Site.LEG: "LOWERLIMB"}
 # Attributes that must be present, and are empty where they are unknown.
 _UNKNOWN = (
-    *("PatientName", "PatientBirthDate", "ReferringPhysicianName", "StudyID", "AccessionNumber"),
-    *("SeriesNumber", "InstanceNumber", "PatientOrientation", "AcquisitionContextSequence"),
+    *("PatientName", "PatientBirthDate", "ReferringPhysicianName", "AccessionNumber"),
+    *("PatientOrientation", "AcquisitionContextSequence"),
 )
 _UNKNOWN_OPTICS = (
     *("LightSourcePolarization", "EmitterColorTemperature"),
@@ -49,6 +49,7 @@ def dicom_file(clinic: Clinic, capture: Capture, jpeg: bytes) -> bytes:
     image.StudyInstanceUID = uid_of("study", capture.visit)
     image.SeriesInstanceUID = uid_of("series", capture.uid)
     image.SOPInstanceUID = uid_of("image", capture.uid)
+    image.StudyID, image.SeriesNumber, image.InstanceNumber = capture.visit.hex[:16], 1, 1
     image.StudyDescription = "Skin lesion"
     image.StudyDate = image.ContentDate = f"{capture.seen_at:%Y%m%d}"
     image.StudyTime = image.ContentTime = f"{capture.seen_at:%H%M%S}"
@@ -66,6 +67,8 @@ def dicom_file(clinic: Clinic, capture: Capture, jpeg: bytes) -> bytes:
     if capture.dermatoscope:
         image.SOPClassUID, image.Modality = uid.DermoscopicPhotographyImageStorage, "DMS"
         image.update(dict.fromkeys(_UNKNOWN_OPTICS))
+        image.FrameOfReferenceUID = uid_of("frame", capture.uid)
+        image.PositionReferenceIndicator = ""
         image.TrackingID, image.TrackingUID = str(lesion.uid), uid_of("lesion", lesion.uid)
     else:
         image.SOPClassUID, image.Modality = uid.VLPhotographicImageStorage, "XC"

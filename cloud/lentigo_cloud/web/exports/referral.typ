@@ -9,15 +9,16 @@
 
 // What people typed: it keeps its own direction, and a word too long for a line is broken.
 #let typed(words) = {
-  show regex("[!-~]{25,}"): word => word.text.clusters().chunks(8).map(part => box(part.join())).join()
-  "\u{2068}" + words + "\u{2069}"
+  let unbroken = regex("[!-~\\p{Latin}\\p{Greek}\\p{Cyrillic}]{41,}")
+  show unbroken: word => word.text.clusters().chunks(10).map(part => box(part.join())).join()
+  if regex("[\\p{Arabic}\\p{Hebrew}]") in words { "\u{2068}" + words + "\u{2069}" } else { words }
 }
 #let small(body) = text(8pt, fill: muted, body)
 #let fact(name, body) = [#small(name) \ #text(10.5pt, weight: 600, body)]
 #let facts(rows) = table(columns: (1fr, auto), align: (left, right), ..rows.flatten())
 #let note(row) = if row.note != "" { block(row.note.split("\n").map(typed).join(linebreak())) }
 
-#set document(title: "Skin lesion referral", author: "Lentigo")
+#set document(title: "Skin lesion referral report", author: "Lentigo")
 #set text(9.5pt, font: ("Noto Sans", "Noto Sans CJK SC"), fill: ink, lang: "en", region: "gb", ligatures: false)
 #set par(leading: 0.6em, spacing: 1em)
 #set table(stroke: (_, y) => (top: if y > 0 { 0.5pt + rule }), inset: (x: 0pt, y: 4.5pt))
@@ -37,14 +38,15 @@
 
 #grid(
   columns: (1fr, auto), column-gutter: 1em, align: (left, right + horizon),
-  [= Skin lesion referral
+  [= Skin lesion referral report
     #text(fill: muted, typed(r.clinic))],
   box(fill: wash, stroke: 0.75pt + tone, radius: 3pt, inset: (x: 10pt, y: 8pt),
     text(11pt, weight: 700, fill: tone)[Triage: #lower(r.triage_words)]),
 )
 #block(fill: ground, radius: 3pt, inset: 10pt, width: 100%, grid(
-  columns: (1.3fr, 1fr, 1fr, 1.1fr), column-gutter: 1em,
-  fact("Patient id", typed(r.patient)), fact("Age and sex", r.person),
+  columns: (1fr,) * 4, gutter: 1em,
+  grid.cell(colspan: if r.patient.clusters().len() > 14 { 4 } else { 1 }, fact("Patient id", typed(r.patient))),
+  fact("Age and sex", r.person),
   fact("Site", r.site), fact("Seen", r.seen),
 ))
 #if r.later != none [*This is not the latest visit.* The lesion was seen again on #r.later.]
@@ -53,7 +55,7 @@
 #if r.review == none [
   *Preliminary: no clinician has signed this case.* What follows is the model's output alone.
 ] else [
-  #grid(columns: (2.3fr, 2.1fr), column-gutter: 1em,
+  #grid(columns: (1fr, 1fr), column-gutter: 8mm,
     fact("Clinical diagnosis", r.review.diagnosis), fact("Decision", r.review.decision))
   #note(r.review)
   #small[Signed by #typed(r.review.by) on #r.review.at]
@@ -90,14 +92,15 @@
       The photo could not be assessed#if r.refusal != none [ (#r.refusal)], so it does not clear the lesion.
     ] else {
       table(
-        columns: (1fr, 20mm, 10mm), align: (left + horizon, left + horizon, right + horizon),
+        columns: (1fr, 22mm, 11mm), align: (left + horizon, left + horizon, right + horizon),
         ..r.shares.map(((name, share, percent)) => (
-          name,
+          pad(right: 2mm, name),
           box(width: 100%, height: 5pt, fill: rule, align(left, box(width: share * 100%, height: 5pt, fill: accent))),
           percent,
         )).flatten(),
       )
     }
+
     #small[Model #r.model. Its own triage: #lower(r.model_triage).]
 
     #for words in r.rules [#text(8.5pt, weight: 600)[#words.] \ ]
@@ -118,11 +121,12 @@
 #if r.earlier != () [
   == Earlier visits
   #if r.changes != () [
-    Since the last: #r.changes.map(((what, before, after)) => lower(what + " from " + before + " to " + after)).join("; ").
+    Changed since the last visit:
+    #list(..r.changes.map(((what, before, after)) => [#what: #lower(before) → *#lower(after)*]))
   ]
   #set text(8.5pt)
   #table(
-    columns: (auto, auto, 1fr, 1.4fr, 1fr), inset: (left: 0pt, right: 10pt, y: 4.5pt),
+    columns: (auto, auto, 1fr, 2fr, 0.9fr), inset: (left: 0pt, right: 10pt, y: 4.5pt),
     table.header(..("Seen", "Triage", "Model", "Review", "Histology").map(small)),
     ..r.earlier.flatten(),
   )

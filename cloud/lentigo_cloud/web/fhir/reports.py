@@ -14,12 +14,12 @@ def diagnostic_report(server: Server, capture: Capture, picture: Picture | None)
     result, review, histology = capture.result, capture.review, capture.histology
     # Only a person's diagnosis is coded as a conclusion.
     signed = histology or review
-    steps = [result and result.scored_at, *(row and row.signed_at for row in (review, histology))]
+    steps = [row.signed_at for row in (review, histology) if row]
     report = _about(server, capture) | {
         "identifier": [{"system": "urn:ietf:rfc:3986", "value": capture.uid.urn}],
         "code": codes.CONSULT_NOTE,
         "effectiveDateTime": capture.seen_at,
-        "issued": max(filter(None, steps), default=None),
+        "issued": result and max([result.scored_at, *steps]),
         "performer": [{"display": server.clinic.name}],
         "resultsInterpreter": review and [{"display": review.signed_by}],
         "result": result and [reference("Observation", capture.uid)],
