@@ -1,10 +1,10 @@
 """The migrations build exactly the tables that the code declares."""
 
 import pytest
-from sqlalchemy import inspect
 
 from lentigo_cloud.store.database import Database
 from lentigo_cloud.store.tables.base import Table
+from tests.support.backups import described
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -12,26 +12,6 @@ def new_database(request, tmp_path, postgresql):
     return lambda name: Database(
         tmp_path / name if request.param == "sqlite" else postgresql.new_database()
     )
-
-
-def described(database):
-    """As the database tells it. Alembic's own comparison overlooks checks and partial indexes."""
-    with database.read() as session:
-        connection, found = session.connection(), {}
-        inspector = inspect(connection)
-        for table in set(inspector.get_table_names()) - {"alembic_version"}:
-            for column in inspector.get_columns(table):
-                found[table, column["name"]] = column | {"type": repr(column["type"])}
-            found[table, "key"] = inspector.get_pk_constraint(table)
-            for part in ("foreign_keys", "unique_constraints", "check_constraints", "indexes"):
-                for each in getattr(inspector, f"get_{part}")(table):
-                    options = {k: str(v) for k, v in each.get("dialect_options", {}).items()}
-                    found[table, part, each["name"]] = each | {"dialect_options": options}
-        if connection.dialect.name == "sqlite":
-            never_reused = "SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'"
-            found["autoincrement"] = set(connection.exec_driver_sql(never_reused).scalars())
-    database.engine.dispose()
-    return found
 
 
 def test_the_migrations_build_the_declared_tables(new_database):

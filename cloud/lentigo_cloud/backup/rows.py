@@ -12,6 +12,7 @@ from typing import Any
 import psycopg
 from sqlalchemy import JSON, Boolean, Column, Connection, Date, DateTime, MetaData, Table, Uuid, exc
 from sqlalchemy import text as sql
+from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from lentigo_cloud.backup.archive import Row
 from lentigo_cloud.store.schema import REVISIONS, revision_of
@@ -56,10 +57,15 @@ def load_rows(
     into, cursor = f"{quoted(connection, table.name)} ({names})", _cursor(connection)
     if on_postgresql(connection):
         cursor.execute("SET LOCAL TIME ZONE 'UTC'")
+        # Checking a foreign key once for a whole table costs far less than row by row.
+        for key in table.foreign_key_constraints:
+            connection.execute(DropConstraint(key))
         with cursor.copy(f"COPY {into} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
         cursor.execute(f"ANALYZE {quoted(connection, table.name)}")
+        for key in table.foreign_key_constraints:
+            connection.execute(AddConstraint(key))
     else:
         cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join('?' * len(columns))})", rows)
 

@@ -60,6 +60,7 @@ def test_an_erasure_holds_and_spares_the_patients_next_visit(home, postgresql, b
     copy = restore(backup, database_url=url).home
 
     assert patients_by_capture(copy) == {kept.uid: "kept"}
+    assert len(every_row(copy)["results"]) == 1
     assert not any(b"rased-4711" in content for content in every_file(copy.path).values())
     with copy.database.read() as session:
         told = {outcome.capture for outcome in outcomes(session)[device.id] if outcome.erased}
@@ -84,6 +85,8 @@ def test_an_erasure_follows_captures_that_were_moved_since(sqlite_home, backup_o
     assert found == {stays.uid: "other"}
     assert len(every_row(restored.home)["lesions"]) == 2
     assert "moved away" in facts(restored)["warnings"][0]
+    resent = capture_message(id=moved_in.uid, patient="other")
+    assert deliver(restored.home, add_device(restored.home), resent)[0].receipts[0].erased
 
 
 def test_an_erasure_reaches_a_message_that_was_only_set_aside(sqlite_home, backup_of, restore):

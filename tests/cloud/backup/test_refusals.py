@@ -84,6 +84,13 @@ def stop(home):
     home.database.engine.dispose()
 
 
+def test_a_restore_that_was_killed_can_be_repeated(sqlite_home, backup_of, restore, tmp_path):
+    (left := tmp_path / "new" / ".restoring").mkdir(parents=True)
+    (left / "lentigo.sqlite").write_bytes(b"half")
+    assert every_row(restore(backup_of(sqlite_home), left.parent).home) == every_row(sqlite_home)
+    assert not left.exists()
+
+
 def test_a_ruined_database_is_replaced(sqlite_home, backup_of, restore):
     capture = add_capture(sqlite_home)
     backup = backup_of(sqlite_home)

@@ -17,8 +17,9 @@ from lentigo_cloud.store import schema
 from lentigo_cloud.store.tables.base import Table
 from lentigo_cloud.store.tables.records import Picture
 from lentigo_cloud.store.tables.reviews import Review
+from lentigo_lab.stack.local import new_cloud
 from lentigo_shared.diagnoses import Triage
-from tests.support.backups import every_file, every_row, patients_by_capture
+from tests.support.backups import described, every_file, every_row, patients_by_capture
 from tests.support.records import add_capture, add_device, deliver
 from tests.support.web import add_person, with_token
 
@@ -41,7 +42,7 @@ def fill(home):
 
 
 def test_every_row_and_file_survives_the_way_to_postgresql_and_back(
-    sqlite_home, postgresql, backup_of, restore, monkeypatch
+    sqlite_home, postgresql, backup_of, restore, monkeypatch, tmp_path
 ):
     # The zone of a PostgreSQL session must not matter.
     monkeypatch.setenv("PGTZ", "Pacific/Chatham")
@@ -55,6 +56,8 @@ def test_every_row_and_file_survives_the_way_to_postgresql_and_back(
     assert every_file(sqlite_home.keys) == every_file(back.keys)
     assert every_file(sqlite_home.bundles) == every_file(back.bundles) != {}
     assert back.settings == sqlite_home.settings
+    fresh = new_cloud(tmp_path / "fresh", database_url=postgresql.new_database())
+    assert described(there.database) == described(fresh.database)
 
 
 @pytest.mark.parametrize("into", ["sqlite", "postgresql"])
@@ -98,9 +101,9 @@ def test_a_write_between_two_tables_is_in_neither(home, backup_of, restore, monk
 
 def test_memory_does_not_grow_with_the_pictures(home, backup_of, restore):
     jpeg = random.randbytes(200_000)
-    ids = [add_capture(home, triage=None).id]
+    capture = add_capture(home, triage=None)
     with home.database.write() as session:
-        slices = [{"capture_id": ids[0], "index": n, "data": jpeg} for n in range(200)]
+        slices = [{"capture_id": capture.id, "index": n, "data": jpeg} for n in range(200)]
         session.execute(insert(Table.metadata.tables["picture_slices"]), slices)
 
     tracemalloc.start()
