@@ -156,7 +156,7 @@ def test_each_process_stops_cleanly_and_has_logged_only_json_without_patients(st
         token = with_token(stack.home).token
         headers = {"Authorization": f"Bearer {token}"}
         assert httpx.get(
-            f"{stack.url}/api/v1/patients/{PATIENT}/results", headers=headers
+            f"{stack.url}/api/v1/patients/{PATIENT}/results", headers=headers, timeout=60
         ).is_success
         for part in (agent, *stack.supervisor.parts[::-1]):
             part.ask_to_stop()

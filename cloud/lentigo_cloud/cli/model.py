@@ -48,7 +48,8 @@ def list_models(as_json: JsonOption = False, home: HomeOption = DEFAULT_HOME) ->
         typer.echo(json.dumps({"items": items}))
         return
     headings = ["Version", "Extractor", "Stage", "Wanted on", "Running on", "Failed on"]
-    print_table(headings, [[*[*item.values()][:-1], len(item["failures"])] for item in items])
+    counted = [item | {"failures": len(item["failures"])} for item in items]
+    print_table(headings, [list(item.values()) for item in counted])
     for item in items:
         for device, cause in list(item["failures"].items())[:10]:
             typer.echo(f"Device {device}, {cause}")
@@ -103,7 +104,7 @@ def rollback(as_json: JsonOption = False, home: HomeOption = DEFAULT_HOME) -> No
 
     cloud = Home.open(home)
     with cloud.database.write() as session:
-        gone, version = roll_back(session)
+        gone, version = roll_back(cloud, session)
     # Said at once: whoever cuts off the rescoring must not roll back a second time.
     typer.echo(f"Rolled back {gone}. Devices return to {version}.", err=as_json)
     tally = rescoring.rescore(cloud, Result.model == gone)

@@ -72,7 +72,7 @@ def release(home: Home, session: Session, model: Model) -> None:
     _end_trial(session)
 
 
-def roll_back(session: Session) -> tuple[str, str]:
+def roll_back(home: Home, session: Session) -> tuple[str, str]:
     """End the trial, or else undo the last release. Returns that model, and the fleet's now."""
     fleet_model, *former = releases(session)
     if tried := _on_trial(session):
@@ -80,6 +80,7 @@ def roll_back(session: Session) -> tuple[str, str]:
         return tried, fleet_model
     if not former:
         raise ConflictError(f"There is nothing to roll back: {fleet_model} is the first model.")
+    _check_whole(home, former[0])
     session.get_one(Model, fleet_model).released_at = None
     return fleet_model, former[0]
 
@@ -112,10 +113,14 @@ def _check_fit(home: Home, session: Session, model: Model) -> None:
         raise ConflictError(f"{model.version} is already the fleet's model.")
     if (tried := _on_trial(session)) not in (None, model.version):
         raise ConflictError(f"{tried} is on trial. Roll it out to all, or roll it back, first.")
+    _check_whole(home, model.version)
+
+
+def _check_whole(home: Home, version: str) -> None:
     try:
-        Bundle.open(home.bundles / model.version)
+        Bundle.open(home.bundles / version)
     except LentigoError as error:
-        cause = f"The cloud's copy of {model.version} is damaged: add the bundle again."
+        cause = f"The cloud's copy of {version} is damaged: add the bundle again."
         raise ConflictError(cause) from error
 
 

@@ -95,7 +95,7 @@ def main(data: Path, bundle: Path | None = None) -> None:
     odds = np.array([1.0 if each.label is Diagnosis.NV else 3.0 for each in samples])
     cases = [
         ("None", clean, None),
-        ("Lesions other than nevi at three times the odds", clean, odds),
+        ("Three times the odds of a non-nevus", clean, odds),
     ]
     for name, fault in FAULTS.items():
         cases.append((name, examine(examiner, samples[:ALTERED_PHOTOS], fault), None))

@@ -54,10 +54,11 @@ class Updater:
                 pause = None
             if self._stopping:
                 return
+            version = self._wanted
             try:
-                self._update(self._wanted)
+                self._update(version)
             except Exception as error:
-                self._fail(error)
+                self._fail(version, error)
                 passing = isinstance(error, UnavailableError)
                 longest = LONGEST_PAUSE_SECONDS if passing else BAD_BUNDLE_PAUSE_SECONDS
                 pause = min(2 * pause, longest) if pause else FIRST_PAUSE_SECONDS
@@ -79,10 +80,10 @@ class Updater:
             return
         self._tell(None)
 
-    def _fail(self, error: Exception) -> None:
+    def _fail(self, version: str | None, error: Exception) -> None:
         known = isinstance(error, LentigoError | OSError)
         cause = str(error) if known else "The device's log has the cause."
-        fault = f"Model {self._wanted} is not installed. {cause}"
+        fault = f"Model {version} is not installed. {cause}"
         log.error("%s", fault, exc_info=not known)
         self._tell(fault)
 

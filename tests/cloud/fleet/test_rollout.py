@@ -130,6 +130,10 @@ def test_each_extractor_keeps_its_own_classifier(only_clinic, default, alarming,
     backlog = scored(clinic, default)
     assert (model_of(clinic, early), model_of(clinic, backlog)) == (last, middle)
 
+    damage(clinic.home.bundles / middle / EXTRACTOR)
+    with pytest.raises(LentigoError, match=f"{middle} is damaged"):
+        model(clinic, "rollback")
+    model(clinic, "add", alarming.path)
     assert model(clinic, "rollback")["kept"] == 1
     assert clinic.report(clinic.device, model=last).model == middle
     assert model_of(clinic, scored(clinic, successor)) == last
