@@ -75,15 +75,12 @@ class Doctor:
         reach = "only this machine" if settings.on_loopback else "the network"
         return f"{settings.api_url} serves {reach}."
 
-    @mended_by("Take the folder keys from a backup. With a new authority, all devices enrol again.")
+    @mended_by("Restore a backup. Without one, run `lentigo-cloud rekey` and enrol all again.")
     def _certificates(self) -> str:
         ends = []
         for name, file in ((DEVICES, server_file), (INTERNAL, internal_file)):
-            authority, path = Authority.open(self._home, name), file(self._home)
-            held = x509.load_pem_x509_certificate(path.read_bytes())
-            if held.issuer != authority.certificate.subject:
-                fix = "Delete it and restart Lentigo, which makes a new one."
-                raise FaultError(f"{path} is another deployment's.", fix=fix)
+            Authority.open(self._home, name)
+            held = x509.load_pem_x509_certificate(file(self._home).read_bytes())
             ends.append(held.not_valid_after_utc)
         return f"They hold until {min(ends):%Y-%m-%d}, and renew themselves."
 

@@ -10,14 +10,15 @@ from lentigo_cloud.broker.listeners import check_settings
 from lentigo_cloud.fleet.clinics import add_clinic
 from lentigo_cloud.fleet.models import keep_bundle
 from lentigo_cloud.home import Home
-from lentigo_cloud.pki.authority import make_authorities
+from lentigo_cloud.pki.authority import Authority, make_authorities
 from lentigo_cloud.pki.servers import internal_file, server_file
 from lentigo_cloud.settings import Settings
-from lentigo_cloud.store.tables.fleet import Clinic, Deployment
+from lentigo_cloud.store.tables.fleet import Clinic, Deployment, Model
 from lentigo_shared.bundle import Bundle
 from lentigo_shared.enrolment import is_loopback
 from lentigo_shared.errors import ConflictError, LentigoError
 from lentigo_shared.files import private_folder, write_whole
+from lentigo_shared.releases import Release
 from lentigo_shared.settings import FILE_NAME
 
 
@@ -44,6 +45,18 @@ def set_up(home: Home, *, clinic: str = "Clinic") -> Clinic:
     if not home.is_set_up:
         write_whole(home.secret_path, secrets.token_bytes(32))
     return first
+
+
+def replace_keys(home: Home) -> None:
+    """New authorities, which no device trusts yet. The secret stays: erasures depend on it."""
+    make_authorities(home, anew=True)
+    server_file(home)
+    internal_file(home)
+    write_whole(home.metrics_token_path, secrets.token_urlsafe().encode())
+    key = Authority.open(home).key
+    with home.database.write() as session:
+        for model in session.scalars(select(Model)):
+            model.release = Release.sign(model.release.manifest, key)
 
 
 def with_settings(home: Home, **options: str | int | None) -> Home:

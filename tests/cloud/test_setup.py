@@ -1,14 +1,22 @@
 import json
 import os
 import re
+from functools import partial
 
 import pytest
+from cryptography import x509
+from sqlalchemy import select
 from typer.testing import CliRunner
 
 from lentigo_cloud.cli import app
+from lentigo_cloud.fleet.enrolment import admit
 from lentigo_cloud.home import Home
+from lentigo_cloud.pki.servers import server_file
 from lentigo_cloud.setup import set_up, with_settings
+from lentigo_cloud.store.tables.fleet import Model
+from lentigo_edge.enrolment import enrol_through
 from lentigo_shared.errors import LentigoError
+from tests.support.gateway import Gateway
 from tests.support.stack import run
 
 
@@ -93,3 +101,23 @@ def test_a_shared_folder_or_another_users_is_not_taken_as_a_home(tmp_path, monke
     monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
     with pytest.raises(LentigoError, match="belongs to another user"):
         set_up(Home.at(tmp_path / "theirs"))
+
+
+def test_after_rekey_only_the_new_authority_signs_and_a_device_keeps_its_id(sqlite_home):
+    home, device = sqlite_home, Gateway(sqlite_home, {}).device()
+    before = secrets_of(home.path)
+    assert "Aborted" in CliRunner().invoke(app, ["rekey", "--home", str(home.path)], "n").output
+    assert secrets_of(home.path) == before
+    cloud(home.path, "rekey", "--yes")
+    assert [name for name, key in secrets_of(home.path).items() if before[name] == key] == [
+        "secret"
+    ]
+    code = json.loads(cloud(home.path, "device", "code", device.name, "--json"))["code"]
+    with home.database.write() as session:
+        again = enrol_through(partial(admit, home, session), device.credentials.home, code=code)
+        release = session.scalars(select(Model)).one().release
+    authority = x509.load_pem_x509_certificate(again.credentials.grant.authority.encode())
+    release.verify(authority.public_key())
+    shown = x509.load_pem_x509_certificate(server_file(home).read_bytes())
+    shown.verify_directly_issued_by(authority)
+    assert again.device == device.device

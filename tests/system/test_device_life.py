@@ -1,10 +1,14 @@
 """Enrolment, renewal and revocation, against a running API and each broker."""
 
+import json
+import os
 import socket
 import ssl
+import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import httpx
 import pytest
@@ -123,6 +127,16 @@ def test_a_renewal_that_fails_leaves_the_present_certificate_serving(cloud):
     device.credentials = replace(device.credentials, url=url)
     with Client(device.endpoint()) as client:
         assert client.is_connected()
+
+
+def test_the_example_in_the_manual_enrols_and_renews(cloud, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/enrolment.md").read_text()
+    script = manual.partition("```sh")[2].partition("```")[0]
+    given = {"URL": cloud.home.settings.api_url, "CODE": cloud.code(), "PATH": os.environ["PATH"]}
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=given, check=True)
+    first, second = (json.loads((tmp_path / f"{n}.json").read_text()) for n in ("grant", "renewed"))
+    assert first["device"] == second["device"]
+    assert first["certificate"] != second["certificate"]
 
 
 def test_only_loopback_goes_without_tls_and_the_broker_takes_no_old_version(cloud):

@@ -17,7 +17,7 @@ _RETAIN_OR_QOS_2 = 0b0101
 _MOST_UNROUTED = 32
 
 
-class Connection(ReaderAdapter, WriterAdapter):
+class Connection(ReaderAdapter, WriterAdapter):  # type: ignore[misc]
     def __init__(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, *, internal: bool
     ) -> None:

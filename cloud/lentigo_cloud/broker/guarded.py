@@ -15,7 +15,7 @@ from lentigo_shared import topics
 _REFUSED = 0x80
 
 
-class GuardedBroker(Broker):
+class GuardedBroker(Broker):  # type: ignore[misc]
     """Each connection has a session of its own, which no other can resume or end."""
 
     def __init__(self, watch: Watch) -> None:

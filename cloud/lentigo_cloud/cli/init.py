@@ -1,4 +1,4 @@
-"""`lentigo-cloud init`."""
+"""`lentigo-cloud init` and `rekey`."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -59,6 +59,22 @@ def init(
     typer.echo(f"{cloud.path} is {'already ' if was_set_up else ''}set up.")
     if not was_set_up:
         typer.echo("Next: `lentigo-cloud up` starts it, and `lentigo-cloud device add NAME`.")
+
+
+def rekey(
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
+    """Replace the certificate authorities, after a theft. Every device must then enrol again."""
+    from lentigo_cloud.home import Home
+    from lentigo_cloud.setup import replace_keys
+
+    cloud = Home.open(home)
+    if not yes:
+        typer.confirm("No device can connect until it is enrolled again. Go on?", abort=True)
+    replace_keys(cloud)
+    typer.echo("The keys are new. Restart Lentigo, and take a backup.")
+    typer.echo("Then enrol each device with a code from `lentigo-cloud device code NAME`.")
 
 
 def first_start(home: "Home", *, clinic: str = "Clinic", administrator: str = "admin") -> None:

@@ -92,10 +92,10 @@ def trust_file(home: Home, name: str = DEVICES) -> Path:
     return home.keys / f"{name}.crt"
 
 
-def make_authorities(home: Home) -> None:
+def make_authorities(home: Home, *, anew: bool = False) -> None:
     for name in (DEVICES, INTERNAL):
         path = home.keys / f"{name}.pem"
-        if not path.exists() and not home.is_set_up:
+        if anew or not (path.exists() or home.is_set_up):
             key = keys.new_key()
             write_whole(path, keys.private_pem(key) + keys.certificate_pem(_root(key, name)))
         certificate = Authority.open(home, name).certificate

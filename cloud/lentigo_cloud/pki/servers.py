@@ -66,11 +66,12 @@ def _fresh(
     # One process renews; the others wait, and then find nothing to do.
     with trust_file(home, authority).open("rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        issuer = x509.load_pem_x509_certificate(lock.read()).subject
         with suppress(FileNotFoundError, ValueError):
             held = x509.load_pem_x509_certificate(path.read_bytes())
             former = held.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
             in_date = held.not_valid_before_utc < now() < held.not_valid_after_utc - RENEW_WITH_LEFT
-            if in_date and set(names) <= set(former):
+            if in_date and held.issuer == issuer and set(names) <= set(former):
                 return path
             # Former names stay, so that a device can still come by one to learn the new name.
             names += former
