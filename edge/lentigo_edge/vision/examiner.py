@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lentigo_edge.vision.extractor import Extractor, quantize
+from lentigo_edge.vision.gate import Gate
 from lentigo_edge.vision.measures import measure
 from lentigo_edge.vision.outline import full_mask, lesion_region, polygon
 from lentigo_edge.vision.photo import read_photo, resized
 from lentigo_edge.vision.quality import VIEW_SIDE, check_quality
 from lentigo_shared.bundle import Bundle
-from lentigo_shared.findings import Findings
+from lentigo_shared.findings import Findings, Refusal
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Examiner:
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         self._extractor_id = bundle.manifest.extractor
         self._extractor = Extractor(bundle, threads=threads)
+        self._gate = Gate(**bundle.arrays("gate"))
         self._extracting = Lock()
 
     def examine(self, data: bytes, *, field_width_mm: float | None = None) -> Examination:
@@ -47,7 +49,11 @@ class Examiner:
         view = resized(photo.rgb, VIEW_SIDE)
         region = lesion_region(extraction.lesion_map, view.shape)
         features, scale = quantize(extraction.features)
-        if refusal := check_quality(view, photo.size):
+        # Quality comes first: a lesion that is dark or blurred may not look like one either.
+        refusal = check_quality(view, photo.size)
+        if not refusal and not self._gate.admits(extraction):
+            refusal = Refusal.NO_LESION
+        if refusal:
             findings = Findings(self._extractor_id, features, scale, refusal=refusal)
         else:
             measures = measure(view, region, field_width_mm=photo.field_width_mm or field_width_mm)
