@@ -12,6 +12,7 @@ demo: .venv-lab/installed
 	@exec .venv-lab/bin/lentigo-lab demo $(if $(DATA),--data "$(FOLDER)") $(ARGS)
 
 test: .venv-dev/installed
+	@.ci/packages
 	.venv-dev/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 check: .venv-dev/installed
