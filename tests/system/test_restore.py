@@ -43,9 +43,11 @@ class Clinic:
         return entry.capture.id
 
     def work(self, devices, stop):
-        while not stop.wait(0.03):
-            count = len(self.made)
-            self.capture(random.choice(devices), f"P-{count}", consent=count % 10 == 0)
+        """As fast as the cloud answers. Any faster, and pictures would never get their turn."""
+        while not stop.wait(0.1):
+            for device in filter(delivered, devices):
+                count = len(self.made)
+                self.capture(device, f"P-{count}", consent=count % 5 == 1)
 
 
 def counts(home):
