@@ -76,8 +76,9 @@ class Outbox:
         return self._transaction("BEGIN IMMEDIATE")
 
     def flush_log(self) -> None:
-        """Empty the write-ahead log, where deleted rows would linger."""
+        """Empty the write-ahead log and renew the patient index, where erased ids would linger."""
         with self._lock, self._plain_errors():
+            self._db.execute("REINDEX entries_by_patient")
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
