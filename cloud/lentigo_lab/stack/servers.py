@@ -95,9 +95,9 @@ def postgresql() -> Iterator[PostgreSQL]:
         if made.returncode:
             raise LentigoError(f"initdb failed: {' '.join(made.stderr.split())}")
         command = [initdb.with_name("postgres"), "-D", data, "-h", LOOPBACK, "-p", port, "-k", ""]
-        # SIGINT is its fast shutdown; after SIGTERM it would wait for its clients.
+        # SIGQUIT waits for no client, and writes no checkpoint of data that is about to be deleted.
         child = Child(
-            "postgresql", command, log=Path(name, "log"), user=user, stop_signal=signal.SIGINT
+            "postgresql", command, log=Path(name, "log"), user=user, stop_signal=signal.SIGQUIT
         )
         with _running(child) as process:
             yield PostgreSQL(process, f"postgresql://lentigo:{password}@{LOOPBACK}:{port}")
