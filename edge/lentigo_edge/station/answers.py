@@ -58,7 +58,8 @@ def known_answers(device: Device, draft: Draft) -> dict[str, str]:
             lasting += ["age", "earlier_skin_cancer"]
         elif last.capture.history.earlier_skin_cancer:
             lasting += ["earlier_skin_cancer"]
-        return {name: _spelt(last.capture.history)[name] for name in lasting}
+        spelt = _spelt(last.capture.history)
+        return {name: spelt[name] for name in lasting if spelt[name] != "unknown"}
     return {}
 
 

@@ -52,10 +52,12 @@ def retake(call: Call) -> Response:
     entry = _entry(call)
     if entry.state in _GONE:
         raise ConflictError(f"This capture was {entry.state}. Start a new one.")
-    old = entry.capture
+    # The visit's last answers count: they may have taken back a consent.
+    last = records.of_visit(call.station.device, entry)[0]
+    old = last.capture
     draft = Draft(patient=old.patient, confirmed=True)
     draft.choose(old.lesion, old.site, old.side)
-    if records.is_fresh(call.station.device, entry):
+    if records.is_fresh(call.station.device, last):
         draft.history, draft.consent = old.history, old.consent
     return go(call.station.drafts.add(draft).address("photo"))
 

@@ -16,12 +16,12 @@ RECENT = 500
 
 @dataclass(frozen=True)
 class Day:
-    date: date
+    on: date
     captures: list[Entry]
     carried: list[Entry]
     """On today's list only: captures of other days that are not done with."""
-    earlier: "date | None"
-    later: "date | None"
+    earlier: date | None
+    later: date | None
 
 
 def local(seconds: float) -> datetime:

@@ -30,7 +30,7 @@ _BY_TRIAGE = {
     Triage.CANNOT_ASSESS: ("", "Retake the photo, or ask a clinician to look at the lesion."),
     Triage.LOW_RISK: (
         "good",
-        "Nothing urgent. Ask the patient to come back if it changes, itches or bleeds.",
+        "A clinician will still check it. Ask the patient to come back if it changes or bleeds.",
     ),
 }
 _BY_DECISION = {
