@@ -79,7 +79,8 @@ def postgresql() -> Iterator[PostgreSQL]:
     initdb = program("initdb", "postgresql").resolve()
     # PostgreSQL refuses to run as root.
     user = "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory(prefix="lentigo-postgresql-") as name:
+    # Root's own TMPDIR can be closed to that user.
+    with tempfile.TemporaryDirectory(prefix="lentigo-postgresql-", dir=user and "/tmp") as name:
         data, secret = Path(name, "data"), Path(name, "password")
         secret.write_text(password)
         for path in (name, secret) if user else ():
