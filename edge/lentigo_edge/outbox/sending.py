@@ -31,8 +31,8 @@ def next_messages(db: sqlite3.Connection, clinic: UUID) -> list[Message]:
         " WHERE state = 'waiting' AND clinic = ? AND kind = ? ORDER BY rowid DESC LIMIT ?"
     )
     for kinds, window in (
-        [(Kind.WITHDRAWAL, Kind.CAPTURE), WINDOW],
-        [(Kind.PICTURE,), PICTURE_WINDOW],
+        ([Kind.WITHDRAWAL, Kind.CAPTURE], WINDOW),
+        ([Kind.PICTURE], PICTURE_WINDOW),
     ):
         rows = [row for kind in kinds for row in db.execute(query, (clinic.hex, kind, window))]
         if rows:
