@@ -1,7 +1,6 @@
 """The drill's hold on an agent's process."""
 
 import multiprocessing
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -35,6 +34,8 @@ class Agent:
         self.troubles = agent.Troubles()
         self._link = link
         self._running: tuple[BaseProcess, Connection] | None = None
+        # Exit codes cannot tell: `multiprocessing` garbles them when threads start processes.
+        self._killed: BaseProcess | None = None
 
     def call_once(self, method: Callable[..., T], *arguments: object) -> T:
         """Call a method of the agent's `Station`."""
@@ -43,9 +44,9 @@ class Agent:
             calls.send((self.troubles, method, arguments))
             return cast(T, calls.recv())
         except (EOFError, OSError) as error:
-            process.join()
+            killed = self._killed is process
             self.close()
-            if process.exitcode == -signal.SIGKILL:
+            if killed:
                 raise KilledError from error
             last_words = (self.home / "agent.log").read_text().strip().rpartition("\n")[2]
             raise LentigoError(f"{self.identity.name} stopped by itself: {last_words}") from error
@@ -58,6 +59,7 @@ class Agent:
 
     def kill(self) -> None:
         if running := self._running:
+            self._killed = running[0]
             running[0].kill()
 
     def close(self) -> None:
