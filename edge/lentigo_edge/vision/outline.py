@@ -6,17 +6,24 @@ from numpy.typing import NDArray
 
 MAX_POINTS = 48
 
+# The network draws each patch on its own, and the seams would count as a ragged border. At this
+# share of the photo's length, outlines are about as irregular as HAM10000's own.
+_SMOOTHING = 0.018
+
 
 def lesion_region(lesion_map: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[np.uint8]:
     """The largest lesion, without holes, as 0 or 255 in an array of `shape` (height, width).
 
-    `lesion_map` holds logits over the whole photo. Where none is positive, the region is the
+    `lesion_map` holds logits over the whole photo. Where they find none, the region is the
     likeliest part, so that a faint lesion still gets an outline.
     """
-    logits = cv2.resize(lesion_map, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
-    level = min(0.0, float(logits.max()) - 1)
-    region = np.zeros(logits.shape, np.uint8)
-    cv2.drawContours(region, [boundary((logits > level).astype(np.uint8))], 0, (255,), cv2.FILLED)
+    chance = cv2.GaussianBlur(
+        1 / (1 + np.exp(-lesion_map.clip(-30, 30))), (0, 0), _SMOOTHING * max(lesion_map.shape)
+    )
+    chance = cv2.resize(chance, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
+    likely = chance > min(0.5, 0.7 * float(chance.max()))
+    region = np.zeros(likely.shape, np.uint8)
+    cv2.drawContours(region, [boundary(likely.astype(np.uint8))], 0, (255,), cv2.FILLED)
     return region
 
 

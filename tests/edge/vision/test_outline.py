@@ -1,5 +1,6 @@
 import numpy as np
 
+from lentigo_edge.vision.measures import measure
 from lentigo_edge.vision.outline import MAX_POINTS, full_mask, lesion_region, polygon
 
 Y, X = np.mgrid[:24, :32] + 0.5
@@ -15,6 +16,16 @@ def test_a_coarse_map_gives_a_smooth_mask_at_the_photos_size():
     truth = np.hypot(x - 600, y - 500) < 300
     assert set(np.unique(mask)) == {0, 255}
     assert (truth & (mask > 0)).sum() / (truth | (mask > 0)).sum() > 0.98
+
+
+def test_seams_between_patches_do_not_make_a_round_lesion_ragged():
+    y, x = np.mgrid[:70, :91]
+    seams = np.kron(np.random.default_rng(0).normal(0, 1.2, (10, 13)), np.ones((7, 7)))
+    logits = (24 - np.hypot(x - 45, y - 35) + seams).astype(np.float32)
+    logits[34, 68:80] = 3
+    region = lesion_region(logits, (240, 312))
+    assert region[118, 260] == 0
+    assert measure(np.zeros((240, 312, 3), np.uint8), region).border < 0.1
 
 
 def test_holes_are_filled_and_smaller_spots_dropped():
