@@ -1,12 +1,11 @@
 """Fit the non-lesion gate to an extractor."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import Ridge
 
 from lentigo_edge.vision.extractor import Extraction
 from lentigo_edge.vision.gate import Gate, describe
@@ -16,9 +15,11 @@ from lentigo_lab.training.examples import Example
 
 Rows = NDArray[np.float32]
 
-_AXES = 128
-_REFUSED = 0.003
-"""The share of validation views that each of the three doubts may refuse."""
+_SHRINKAGE = 0.15
+_REFUSED = 0.005
+"""The share of validation views that each doubt may refuse."""
+_LOWEST_LIMITS = (0.3, 0.4)
+"""Lesions score about 0 and non-lesions 1. This leaves room for cameras that `val` lacks."""
 
 
 def fit_gate(
@@ -37,25 +38,26 @@ def fit_gate(
 
     gate = fit_doubts(
         described(gate_views.lesions(train, count, rng)),
-        described(gate_views.other_subjects(count // 4, rng)),
-        described(gate_views.bare_skins(train, count // 4, rng)),
+        other_subjects=described(gate_views.other_subjects(count // 3 + 1, rng)),
+        bare_skins=described(gate_views.bare_skins(train, count // 4 + 1, rng)),
+        checks=described(gate_views.lesions(val or train, count // 3 + 1, rng)),
     )
-    doubts = gate.doubts(described(gate_views.lesions(val or train, count // 2, rng)))
-    limits = np.quantile(doubts, 1 - _REFUSED, axis=0)
-    arrays = asdict(replace(gate, limits=limits))
-    return {name: np.ascontiguousarray(values, np.float32) for name, values in arrays.items()}
+    return asdict(gate)
 
 
-def fit_doubts(lesions: Rows, *non_lesions: Rows) -> Gate:
-    """A gate that refuses nothing yet. Each argument holds one description a row."""
+def fit_doubts(lesions: Rows, *, other_subjects: Rows, bare_skins: Rows, checks: Rows) -> Gate:
+    """Each argument holds one description a row. `checks` are further lesions, for the limits.
+
+    Least squares leans on the directions in which lesions hardly vary, so it carries over from
+    drawings to real hands and faces, where a logistic regression does not.
+    """
     mean, spread = lesions.mean(axis=0), lesions.std(axis=0) + 1e-6
-    standard = (lesions - mean) / spread
-    pca = PCA(min(_AXES, min(standard.shape) // 4), random_state=0).fit(standard)
-    weights = []
-    for rows in non_lesions:
-        both = np.vstack([standard, (rows - mean) / spread])
-        refused = np.arange(len(both)) >= len(standard)
-        weights.append(LogisticRegression(C=0.01, max_iter=1000).fit(both, refused).coef_[0])
-    variances = np.append(pca.explained_variance_, pca.noise_variance_)
-    limits = np.full(1 + len(weights), np.inf, np.float32)
-    return Gate(mean, spread, pca.components_, variances, np.stack(weights), limits)
+
+    def doubt(non_lesions: Rows) -> Rows:
+        both = (np.vstack([lesions, non_lesions]) - mean) / spread
+        refused = np.arange(len(both)) >= len(lesions)
+        return np.asarray(Ridge(_SHRINKAGE * len(mean)).fit(both, refused).coef_ / spread)
+
+    weights = np.stack([doubt(other_subjects), doubt(bare_skins)], dtype=np.float32)
+    highest = np.quantile((checks - mean) @ weights.T, 1 - _REFUSED, axis=0)
+    return Gate(weights, (weights @ mean + np.maximum(highest, _LOWEST_LIMITS)).astype(np.float32))

@@ -8,26 +8,38 @@ from numpy.random import Generator
 
 from lentigo_lab.synthetic.canvas import Picture
 from lentigo_lab.synthetic.dermoscopy import draw_lesion, draw_skin
-from lentigo_lab.synthetic.non_lesions import NON_LESIONS
+from lentigo_lab.synthetic.non_lesions import NON_LESIONS, limb
 from lentigo_lab.training.augment import random_view
 from lentigo_lab.training.examples import Example
 
 _HEIGHT, _WIDTH = 210, 280
 _CENTRE = (_WIDTH // 2, _HEIGHT // 2)
 # One picture in this many is drawn, so that the gate admits the demo's lesions but not their skin.
-_DRAWN = 20
+_DRAWN = 15
 
 
 def lesions(examples: Sequence[Example], count: int, rng: Generator) -> Iterator[Picture]:
     for index, choice in enumerate(np.resize(rng.permutation(len(examples)), count)):
-        rgb = examples[int(choice)].rgb if index % _DRAWN else draw_lesion(rng)
+        example = examples[int(choice)]
+        if index % _DRAWN == 0:
+            rgb = draw_lesion(rng)
+        else:
+            rgb = in_a_wider_field(example, rng) if rng.random() < 0.25 else example.rgb
         yield rgb if rng.random() < 0.25 else elsewhere(rgb, rng)
 
 
 def other_subjects(count: int, rng: Generator) -> Iterator[Picture]:
+    kinds = (*NON_LESIONS, _close_limb)
     for index in range(count):
-        rgb = NON_LESIONS[index % len(NON_LESIONS)](rng)
+        rgb = kinds[index % len(kinds)](rng)
         yield rgb if rng.random() < 0.5 else elsewhere(rgb, rng)
+
+
+def _close_limb(rng: Generator) -> Picture:
+    """Mostly skin, so of all other subjects it is the likeliest to pass for a lesion."""
+    rgb = limb(rng)
+    top, left = (rng.uniform(0.1, 0.25) * np.array(rgb.shape[:2])).astype(int)
+    return np.ascontiguousarray(rgb[top:-top, left:-left])
 
 
 def bare_skins(examples: Sequence[Example], count: int, rng: Generator) -> Iterator[Picture]:
@@ -53,6 +65,19 @@ def skin_beside(example: Example, rng: Generator) -> Picture | None:
     height = int(2 * half * (rng.uniform(1, 2.6) if rng.random() < 0.6 else 0.75))
     tiled = np.pad(square, ((0, 4 * half), (0, 6 * half), (0, 0)), mode="symmetric")
     return np.ascontiguousarray(tiled[:height, : height * 4 // 3])
+
+
+def in_a_wider_field(example: Example, rng: Generator) -> Picture:
+    """The lesion, smaller, amid its own skin. HAM10000 is cropped closer than most dermoscopy."""
+    if (skin := skin_beside(example, rng)) is None:
+        return example.rgb
+    scale = rng.uniform(0.35, 0.7) * _WIDTH / example.rgb.shape[1]
+    corner = _CENTRE - scale * np.array(example.mask.shape[::-1]) / 2
+    matrix, size = np.column_stack([scale * np.eye(2), corner]), (_WIDTH, _HEIGHT)
+    lesion = cv2.warpAffine(example.rgb, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    around = cv2.dilate(cv2.warpAffine(example.mask, matrix, size), np.ones((15, 15), np.uint8))
+    cover = cv2.blur(around.astype(np.float32) / 255, (15, 15))
+    return np.asarray(cv2.blendLinear(lesion, cv2.resize(skin, size), cover, 1 - cover), np.uint8)
 
 
 def elsewhere(rgb: Picture, rng: Generator) -> Picture:

@@ -17,26 +17,12 @@ def describe(extraction: Extraction) -> NDArray[np.float32]:
 
 @dataclass(frozen=True)
 class Gate:
-    """Three doubts, each with a limit. The first needs no example of what it refuses."""
+    """Two doubts, each linear in the description: another subject, and bare skin."""
 
-    mean: NDArray[np.float32]
-    spread: NDArray[np.float32]
-    """With `mean`, standardises a description of n values over the training lesions."""
-    axes: NDArray[np.float32]
-    """(k, n): the directions in which lesions vary most."""
-    variances: NDArray[np.float32]
-    """(k + 1,): along each axis, then along each other direction."""
     weights: NDArray[np.float32]
-    """(2, n): linear discriminants for other subjects, and for bare skin."""
+    """(2, n)"""
     limits: NDArray[np.float32]
-
-    def doubts(self, descriptions: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(m, n) to (m, 3): the Mahalanobis distance from lesions, then the two discriminants."""
-        standard = (descriptions - self.mean) / self.spread
-        along = np.square(standard @ self.axes.T)
-        aside = np.maximum(np.square(standard).sum(axis=1) - along.sum(axis=1), 0)
-        distance = np.sqrt(np.column_stack([along, aside]) @ (1 / self.variances))
-        return np.column_stack([distance, standard @ self.weights.T])
+    """(2,)"""
 
     def admits(self, extraction: Extraction) -> bool:
-        return bool((self.doubts(describe(extraction)[None]) <= self.limits).all())
+        return bool((self.weights @ describe(extraction) <= self.limits).all())
