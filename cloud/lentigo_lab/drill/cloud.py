@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lentigo_cloud.home import Home
 from lentigo_cloud.supervisor import RESTART_SECONDS, Supervisor
+from lentigo_cloud.worker.queue import TaskQueue
 from lentigo_lab.stack import servers
 from lentigo_lab.stack.local import new_cloud
 from lentigo_shared.children import Child
@@ -15,8 +16,9 @@ from lentigo_shared.errors import LentigoError
 
 
 class Cloud:
-    def __init__(self, home: Home, processes: Sequence[Child]) -> None:
-        self.home = home
+    def __init__(self, home: Home, processes: Sequence[Child], log: Path) -> None:
+        self.home, self.log = home, log
+        self.restarted: list[str] = []
         self._processes = processes
         self._down_until = dict.fromkeys(processes, 0.0)
         self._lock = threading.Lock()
@@ -35,6 +37,7 @@ class Cloud:
             for process, until in self._down_until.items():
                 due = max(until, process.started_at + RESTART_SECONDS)
                 if not process.running and time.monotonic() > due:
+                    self.restarted.append(process.name)
                     process.start()
 
 
@@ -53,8 +56,12 @@ def running_cloud(folder: Path, *, on_servers: bool, clinic: str) -> Iterator[Cl
         else:
             others, home = [], new_cloud(folder / "cloud", clinic=clinic)
         stack.callback(home.database.engine.dispose)
-        supervisor = stack.enter_context(Supervisor(home, log_file=folder / "cloud.log"))
-        cloud, ended = Cloud(home, [*others, *supervisor.parts]), threading.Event()
+        with TaskQueue(home) as queue:
+            # It names no capture. Once it is gone, a worker is up.
+            queue.submit([0])
+        log = folder / "cloud.log"
+        supervisor = stack.enter_context(Supervisor(home, log_file=log))
+        cloud, ended = Cloud(home, [*others, *supervisor.parts], log), threading.Event()
 
         def tend() -> None:
             while not ended.wait(0.1):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from lentigo_cloud.supervisor import START_SECONDS
+from lentigo_cloud.worker.queue import TaskQueue
 from lentigo_lab.drill.agent import Station
 from lentigo_lab.drill.audit import audit
 from lentigo_lab.drill.cloud import Cloud
@@ -25,11 +26,17 @@ class Drill:
     stop: threading.Event
 
     def await_contact(self) -> None:
+        """Until every agent has heard from ingest, and a worker has taken the first task."""
         deadline = time.monotonic() + START_SECONDS
-        while [nurse for nurse in self.nurses if not nurse.agent.call(Station.has_heard)]:
-            if time.monotonic() > deadline:
-                raise LentigoError(f"The cloud has not answered every agent in {START_SECONDS} s.")
-            self._pause(0.2)
+        with TaskQueue(self.cloud.home) as queue:
+            while [n for n in self.nurses if not n.agent.call(Station.has_heard)] or queue.length():
+                if stopped := self.cloud.restarted:
+                    lines = self.cloud.log.read_text().splitlines()
+                    cause = next((line for line in lines[::-1] if not line.startswith("{")), "")
+                    raise LentigoError(f"The {stopped[0]} stopped before any fault. {cause}")
+                if time.monotonic() > deadline:
+                    raise LentigoError(f"The cloud was not ready after {START_SECONDS} s.")
+                self._pause(0.2)
 
     def play(self, index: int, round_: Round) -> RoundReport:
         random, began = self.plan.random(index), time.monotonic()
