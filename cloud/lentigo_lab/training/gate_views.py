@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from lentigo_lab.synthetic.canvas import Picture
+from lentigo_lab.synthetic.canvas import Picture, strands
 from lentigo_lab.synthetic.dermoscopy import draw_lesion, draw_skin
 from lentigo_lab.synthetic.non_lesions import NON_LESIONS, limb
 from lentigo_lab.training.augment import random_view
@@ -81,7 +81,7 @@ def in_a_wider_field(example: Example, rng: Generator) -> Picture:
 
 
 def elsewhere(rgb: Picture, rng: Generator) -> Picture:
-    """A training view, and what else other clinics' photos show: ink, stickers, a narrow field."""
+    """A training view, and what else other clinics show: ink, hair, stickers, a narrow field."""
     view, _ = random_view(rgb, rgb[..., 0], rng, height=_HEIGHT, width=_WIDTH)
     if rng.random() < 0.3:  # Other makers render skin grey or blue, where HAM10000's is pink.
         tint = np.array(cv2.mean(view)[:3]) + 1
@@ -93,6 +93,11 @@ def elsewhere(rgb: Picture, rng: Generator) -> Picture:
             end, width = start + rng.uniform(2, 70), int(rng.integers(8, 24))
             cv2.ellipse(ink, _CENTRE, (115, 90), 0, start, end, (rng.uniform(0.5, 0.9),), width)
         view = _covered(view, ink, rng.normal((80, 50, 140), 12), softness=7)
+    if rng.random() < 0.1:
+        count, width = int(rng.integers(15, 70)), int(rng.integers(1, 4))
+        hair = strands(rng, count, length=rng.uniform(250, 600), curl=0.03, width=width)
+        hair = cv2.resize(1.4 * hair, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
+        view = _covered(view, hair, rng.uniform(0.4, 1.5) * np.array([55, 42, 36]), softness=1)
     if rng.random() < 0.06:
         edge = (int(rng.choice((-10, _WIDTH + 10))), int(rng.integers(_HEIGHT)))
         cv2.circle(view, edge, int(rng.integers(40, 80)), rng.uniform(20, 240, 3).tolist(), -1)
