@@ -24,9 +24,12 @@ class PhotoIndex:
         if len(namesakes) < 2:
             return namesakes
 
-        def likeness(path: Path) -> tuple[bool, int, bool]:
-            shared = set(written.parent.parts) & {fold(part) for part in path.parent.parts}
-            return fold(path.stem) == stem, len(shared), fold(path.suffix) == suffix
+        def likeness(path: Path) -> tuple[bool, int, int, bool]:
+            theirs, ours = written.parent.parts, tuple(map(fold, path.parent.parts))
+            # The nearest folders count first: one far above the data set may have any name.
+            nearest = sum(theirs[-n:] == ours[-n:] for n in range(1, len(theirs) + 1))
+            shared = len(set(theirs) & set(ours))
+            return fold(path.stem) == stem, nearest, shared, fold(path.suffix) == suffix
 
         ranked = group(namesakes, lambda photo: max(map(likeness, photo.copies)))
         return ranked[max(ranked)]

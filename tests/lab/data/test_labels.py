@@ -79,7 +79,7 @@ def test_doubt_names_the_place_and_the_value(folder, files, message):
 
 def test_a_path_picks_among_namesakes(tmp_path):
     files = dict.fromkeys(["a/1.jpg", "b/1.jpg"]) | {"l.csv": "path,dx\nb\\1.jpg,df\nA/1,bcc\n"}
-    assert read(lay_out(tmp_path, files)) == [("a/1", "bcc", None), ("b/1", "df", None)]
+    assert read(lay_out(tmp_path / "b", files)) == [("a/1", "bcc", None), ("b/1", "df", None)]
 
 
 def test_missing_photos_and_odd_ages_are_told_and_the_rest_is_read(folder, caplog):
