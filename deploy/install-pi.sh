@@ -14,7 +14,7 @@ check_machine
 set -- python3-numpy
 # Plain Debian has no picamera2, and serves with a USB camera.
 if [ -e /etc/rpi-issue ]; then set -- "$@" python3-picamera2; fi
-if $kiosk; then set -- "$@" cage chromium curl fonts-dejavu-core libpam-systemd; fi
+if $kiosk; then set -- "$@" chromium curl fonts-dejavu-core libpam-systemd weston; fi
 install_packages "$@"
 
 add_user lentigo-edge
@@ -29,6 +29,11 @@ systemctl enable lentigo-edge
 if $kiosk; then
     add_user lentigo-kiosk
     install -D -m 644 "$deploy/kiosk-policy.json" /etc/chromium/policies/managed/lentigo.json
+    install "$deploy/kiosk-browser.sh" /opt/lentigo-edge
+    # Weston does not read the system's keyboard layout, on which a barcode scanner depends.
+    layout=$(sed -n 's/^XKBLAYOUT="\(.*\)"/\1/p' /etc/default/keyboard 2> /dev/null || true)
+    sed "s/^keymap_layout=.*/keymap_layout=${layout:-us}/" "$deploy/kiosk-weston.ini" \
+        > /opt/lentigo-edge/kiosk-weston.ini
     install -m 644 "$deploy/systemd/lentigo-kiosk.service" /etc/systemd/system
     # It starts at the next boot: now, it would take the screen from whoever is typing there.
     systemctl enable lentigo-kiosk

@@ -18,7 +18,7 @@ def test_systemd_finds_no_fault_in_any_unit(tmp_path):
     for unit in units.glob("*.service"):
         # It insists that each program is installed.
         text = re.sub(r"/opt/[\w-]+/bin/", f"{sys.prefix}/bin/", unit.read_text())
-        unit.write_text(re.sub(r"/usr/bin/(cage|curl)", "/bin/true", text))
+        unit.write_text(text.replace("/usr/bin/weston", "/bin/true"))
     files = [path for path in units.iterdir() if path.is_file()]
     done = subprocess.run(["systemd-analyze", "verify", *files], capture_output=True, text=True)
     ours = [line for line in done.stderr.splitlines() if "lentigo" in line]
@@ -32,8 +32,8 @@ def test_the_units_run_commands_that_exist_and_the_kiosk_opens_the_station():
     assert len(started) == 6
     for side, verb in started:
         assert verb in {command.callback.__name__ for command in apps[side].registered_commands}
-    text += (DEPLOY / "kiosk-policy.json").read_text()
-    assert set(re.findall(r"127\.0\.0\.1:(\d+)", text)) == {str(Settings().station_port)}
+    for name in ("kiosk-policy.json", "kiosk-browser.sh"):
+        assert f"http://127.0.0.1:{Settings().station_port}" in (DEPLOY / name).read_text()
 
 
 @pytest.mark.parametrize("script", ["install-pi.sh", "install-server.sh"])

@@ -58,7 +58,7 @@ def init(
     first_start(cloud, clinic=clinic, administrator=administrator)
     typer.echo(f"{cloud.path} is {'already ' if was_set_up else ''}set up.")
     if not was_set_up:
-        typer.echo("Next: `lentigo-cloud up` starts it, and `lentigo-cloud device add NAME`.")
+        typer.echo("Unless systemd or Docker runs it, start it with `lentigo-cloud up`.")
 
 
 def rekey(
