@@ -9,7 +9,7 @@ from lentigo_cloud.access.callers import Scope
 from lentigo_cloud.access.sign_ins import start_sign_in
 from lentigo_cloud.access.tokens import add_token
 from lentigo_cloud.cases.changes import lock_clinic
-from lentigo_cloud.cases.standing import settle
+from lentigo_cloud.cases.standing import Scored, settle
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.records import Capture, Result
 from lentigo_cloud.store.tables.reviews import Review
@@ -68,8 +68,8 @@ class Practice:
             result = Result(capture_id=photo.id, model=uuid4().hex, probabilities=shares, **answer)
             session.add(result)
             session.flush()
-            capture.result_id = result.id
-            settle(session, clinic, [capture.lesion_id], scored=[photo.id])
+            scored = {photo.id: Scored(result.id, result.triage)}
+            settle(session, clinic, [capture.lesion_id], scored=scored)
 
     def let_pass(self, time):
         """Move all that has happened so far into the past."""

@@ -7,7 +7,7 @@ from uuid import uuid4
 from sqlalchemy import select
 
 from lentigo_cloud.cases.changes import lock_clinic
-from lentigo_cloud.cases.standing import settle
+from lentigo_cloud.cases.standing import Scored, settle
 from lentigo_cloud.fleet.devices import register
 from lentigo_cloud.ingest.batch import take_in
 from lentigo_cloud.ingest.inbox import Envelope
@@ -87,8 +87,8 @@ def add_capture(home, *, device=None, triage=Triage.LOW_RISK, label=None, pictur
             )
             session.add(result)
             session.flush()
-            capture.result_id = result.id
-            settle(session, clinic, [capture.lesion_id], scored=[capture.id])
+            scored = {capture.id: Scored(result.id, result.triage)}
+            settle(session, clinic, [capture.lesion_id], scored=scored)
             session.refresh(capture)
     return capture
 

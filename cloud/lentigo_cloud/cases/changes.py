@@ -4,12 +4,21 @@ from collections.abc import Iterable
 from typing import Protocol
 from uuid import UUID
 
-from sqlalchemy import insert, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.store.bulk import insert_rows
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import Change, ChangeKind
 from lentigo_cloud.store.tables.fleet import Clinic, Deployment
+
+_LOCK = (
+    select(Clinic)
+    .where(Clinic.id == bindparam("clinic"))
+    .with_for_update(key_share=True)
+    .execution_options(populate_existing=True)
+)
+_EPOCH = select(Deployment.epoch)
 
 
 class Subject(Protocol):
@@ -27,12 +36,7 @@ def lock_clinic(session: Session, clinic_id: int) -> Clinic:
     Writers of one clinic thus take turns, so numbers appear in order and a cursor never skips one.
     Take several in rising order of id.
     """
-    return session.scalars(
-        select(Clinic)
-        .where(Clinic.id == clinic_id)
-        .with_for_update(key_share=True)
-        .execution_options(populate_existing=True)
-    ).one()
+    return session.scalars(_LOCK, {"clinic": clinic_id}).one()
 
 
 def record(session: Session, clinic: Clinic, kind: ChangeKind, captures: Iterable[Subject]) -> None:
@@ -43,9 +47,9 @@ def record(session: Session, clinic: Clinic, kind: ChangeKind, captures: Iterabl
         for number, capture in enumerate(captures, start=clinic.last_change + 1)
     ]
     if rows:
-        session.execute(insert(Change), rows)
+        insert_rows(session, Change, rows)
         clinic.last_change += len(rows)
 
 
 def current_epoch(session: Session) -> int:
-    return session.scalars(select(Deployment.epoch)).one()
+    return session.scalars(_EPOCH).one()

@@ -4,14 +4,23 @@ import hmac
 from collections.abc import Collection, Mapping
 from uuid import UUID
 
-from sqlalchemy import insert, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.store.bulk import among, each_text, insert_rows
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.records import Lesion, Patient
 from lentigo_shared.clinical import Side, Site
 from lentigo_shared.errors import NotFoundError
 from lentigo_shared.patients import patient_key
+
+# One look-up for each key. Given the whole list, PostgreSQL may test every patient against it.
+_KEY = each_text("keys")
+_ITS_ROW = select(Patient.id).where(Patient.clinic_id == bindparam("clinic"), Patient.key == _KEY)
+_PATIENTS = select(_KEY, _ITS_ROW.scalar_subquery())
+_LESIONS = select(Lesion.patient_id, Lesion.uid, Lesion.id).where(
+    among(Lesion.patient_id, "patients")
+)
 
 
 def find_patient(session: Session, clinic_id: int, identifier: str) -> Patient:
@@ -32,15 +41,12 @@ def ensure_patients(
 ) -> dict[str, int]:
     """Row ids for cleaned patient ids, adding those that are new. `clinic` must be locked."""
     keys = {identifier: patient_key(identifier) for identifier in identifiers}
-    query = select(Patient.key, Patient.id).where(
-        Patient.clinic_id == clinic.id, Patient.key.in_(keys.values())
-    )
-    ids = dict(session.execute(query).all())
+    found = session.execute(_PATIENTS, {"clinic": clinic.id, "keys": [*keys.values()]}).all()
+    ids = {key: row_id for key, row_id in found if row_id}
     new = {key: identifier for identifier, key in reversed(keys.items()) if key not in ids}
     if new:
         rows = [{"clinic_id": clinic.id, "key": key, "identifier": new[key]} for key in new]
-        added = session.execute(insert(Patient).returning(Patient.key, Patient.id), rows)
-        ids |= dict(added.all())
+        ids |= dict(insert_rows(session, Patient, rows, "key", "id").all())
     return {identifier: ids[key] for identifier, key in keys.items()}
 
 
@@ -51,15 +57,14 @@ def ensure_lesions(
 
     A lesion id counts only within its patient, so that it can never lead a capture to another.
     """
-    columns = Lesion.patient_id, Lesion.uid, Lesion.id
-    query = select(*columns).where(Lesion.patient_id.in_({patient for patient, _ in places}))
-    ids = {(patient, uid): row_id for patient, uid, row_id in session.execute(query)}
+    known = session.execute(_LESIONS, {"patients": [patient for patient, _ in places]})
+    ids = {(patient, uid): row_id for patient, uid, row_id in known}
     rows = [
         {"patient_id": patient, "uid": uid, "site": site, "side": side}
         for (patient, uid), (site, side) in places.items()
         if (patient, uid) not in ids
     ]
     if rows:
-        statement = insert(Lesion).returning(*columns).execution_options(render_nulls=True)
-        ids |= {(patient, uid): row_id for patient, uid, row_id in session.execute(statement, rows)}
+        added = insert_rows(session, Lesion, rows, "patient_id", "uid", "id")
+        ids |= {(patient, uid): row_id for patient, uid, row_id in added}
     return ids

@@ -1,17 +1,18 @@
 """Where each capture stands: its triage under the safety rules, and its place on the worklist."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.changes import record
 from lentigo_cloud.cases.chronology import in_order
 from lentigo_cloud.cases.rules import ADULT_AGE, apply_rules, concern
+from lentigo_cloud.store.bulk import among, update_rows
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import ChangeKind
 from lentigo_cloud.store.tables.fleet import Clinic
@@ -26,6 +27,13 @@ class Standing(NamedTuple):
     rules: tuple[Rule, ...]
     lane: int | None
     listed_at: datetime | None
+
+
+class Scored(NamedTuple):
+    """A capture's new result: its row, and the model's triage."""
+
+    result_id: int
+    triage: Triage
 
 
 class _Case(NamedTuple):
@@ -43,10 +51,11 @@ class _Case(NamedTuple):
     dermatoscope: bool
     withdrawn_at: datetime | None
     lesion_site: Site
-    model_triage: Triage
     reviewed_triage: Triage | None
     reviewed_at: datetime | None
     due_on: date | None
+    result_id: int
+    model_triage: Triage
     was: Standing
 
 
@@ -57,29 +66,42 @@ class _Photo(NamedTuple):
 
 
 _CASES = (
-    select(*(getattr(Capture, name) for name in _Case._fields[:-6]))
-    .add_columns(Lesion.site, Result.triage, Review.triage, Review.signed_at, Review.due_on)
+    select(*(getattr(Capture, name) for name in _Case._fields[:-7]))
+    .add_columns(Lesion.site, Review.triage, Review.signed_at, Review.due_on)
+    .add_columns(Capture.result_id, Result.triage)
     .add_columns(Capture.triage, Capture.rules, Capture.lane, Capture.listed_at)
     .select_from(Capture)
     .join(Lesion, Lesion.id == Capture.lesion_id)
-    .join(Result, Result.id == Capture.result_id)
+    .outerjoin(Result, Result.id == Capture.result_id)
     .outerjoin(Review, Review.id == Capture.review_id)
+    .where(among(Capture.lesion_id, "lesions"))
+    .order_by(Capture.id)
+)
+_AGE = Capture.history["age"].as_integer()
+_MINORS = (
+    select(Capture.patient_id, Capture.received_at, _AGE)
+    .where(among(Capture.patient_id, "patients"), Capture.withdrawn_at.is_(None), _AGE < ADULT_AGE)
     .order_by(Capture.id)
 )
 
 
 def settle(
-    session: Session, clinic: Clinic, lesion_ids: Collection[int], *, scored: Collection[int] = ()
+    session: Session,
+    clinic: Clinic,
+    lesion_ids: Collection[int],
+    *,
+    scored: Mapping[int, Scored] = {},
 ) -> None:
     """Bring lesions' captures up to date after a result, review, move or withdrawal.
 
-    `clinic` comes from `lock_clinic`. A result change is recorded for each capture whose triage
-    moved, and for those in `scored`.
+    `clinic` comes from `lock_clinic`. The captures in `scored` get those results as their current
+    ones. A result change is recorded for them, and for each other capture whose triage moved.
     """
     lesions: dict[int, list[_Case]] = defaultdict(list)
-    for row in session.execute(_CASES.where(Capture.lesion_id.in_(lesion_ids))):
-        case = _Case._make([*row[:-4], Standing(*row[-4:])])
-        lesions[case.lesion_id].append(case)
+    for row in session.execute(_CASES, {"lesions": list(lesion_ids)}).all():
+        case = _Case._make([*row[:-6], *scored.get(row[0], row[-6:-4]), Standing(*row[-4:])])
+        if case.result_id:
+            lesions[case.lesion_id].append(case)
     ageless = {c.patient_id for cases in lesions.values() for c in cases if c.history.age is None}
     adult_at = _coming_of_age(session, ageless) if ageless else {}
     settled = [
@@ -87,21 +109,19 @@ def settle(
         for cases in lesions.values()
         for pair in _standings(in_order(cases), adult_at.get(cases[0].patient_id))
     ]
-    if moved := [{"id": case.id} | new._asdict() for case, new in settled if new != case.was]:
-        session.execute(update(Capture), moved)
+    if moved := [
+        {"id": case.id, "result_id": case.result_id} | new._asdict()
+        for case, new in settled
+        if case.id in scored or new != case.was
+    ]:
+        update_rows(session, Capture, moved)
     news = [case for case, new in settled if case.id in scored or new[:2] != case.was[:2]]
     record(session, clinic, ChangeKind.RESULT, news)
 
 
 def _coming_of_age(session: Session, patient_ids: Collection[int]) -> dict[int, datetime]:
     """For patients once recorded as under 18, the time by which they are surely adults."""
-    age = Capture.history["age"].as_integer()
-    rows = session.execute(
-        select(Capture.patient_id, Capture.received_at, age)
-        .where(Capture.patient_id.in_(patient_ids), Capture.withdrawn_at.is_(None))
-        .where(age < ADULT_AGE)
-        .order_by(Capture.id)
-    )
+    rows = session.execute(_MINORS, {"patients": list(patient_ids)})
     return {patient: at + (ADULT_AGE - years) * timedelta(365.25) for patient, at, years in rows}
 
 

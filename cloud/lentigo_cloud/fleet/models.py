@@ -17,6 +17,10 @@ from lentigo_shared.errors import LentigoError, NotFoundError, UnavailableError
 from lentigo_shared.files import write_whole
 from lentigo_shared.releases import Release
 
+_SERVING = select(Model.extractor, Model.version).order_by(
+    Model.released_at.nulls_first(), Model.tried_at.nulls_first(), Model.added_at.desc()
+)
+
 
 def keep_bundle(home: Home, session: Session, bundle: Bundle) -> Model:
     """Sign a bundle and copy it into the home, where it outlives the release that brought it.
@@ -57,10 +61,7 @@ def serving(session: Session) -> dict[str, str]:
 
     It is the one last released, or else the one last tried, or else the first added.
     """
-    query = select(Model.extractor, Model.version).order_by(
-        Model.released_at.nulls_first(), Model.tried_at.nulls_first(), Model.added_at.desc()
-    )
-    return dict(session.execute(query).all())
+    return dict(session.execute(_SERVING).all())
 
 
 def scorer(models: Mapping[str, str]) -> ColumnElement[str]:

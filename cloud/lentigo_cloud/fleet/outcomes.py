@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from time import time
+from typing import Any
 
-from sqlalchemy import ColumnElement, and_, select
+from sqlalchemy import and_, bindparam, select
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.store.tables.delivery import Change
@@ -34,18 +35,27 @@ _PRESENT_STATE = (
     .outerjoin(Lesion, Lesion.id == Capture.lesion_id)
     .outerjoin(Result, Result.id == Capture.result_id)
     .outerjoin(Review, Review.id == Capture.review_id)
+    .where(Change.number > bindparam("after"))
     .order_by(Change.number)
 )
+_OF_CLINIC = _PRESENT_STATE.where(Change.clinic_id == bindparam("clinic"))
+_OF_DEVICE = _PRESENT_STATE.where(Change.device_id == bindparam("device")).limit(PER_REPLY)
 
 
-def outcomes(
-    session: Session, *which: ColumnElement[bool], limit: int | None = None
-) -> dict[str, list[Outcome]]:
-    """For each device, the present state of the captures that the chosen changes name."""
+def clinic_outcomes(session: Session, clinic_id: int, *, after: int) -> dict[str, list[Outcome]]:
+    """For each device, the present state of the captures that later changes name."""
+    return _outcomes(session.execute(_OF_CLINIC, {"clinic": clinic_id, "after": after}).all())
+
+
+def device_outcomes(session: Session, device_id: str, *, after: int) -> list[Outcome]:
+    """The same for one device, as far as one reply can hold."""
+    rows = session.execute(_OF_DEVICE, {"device": device_id, "after": after}).all()
+    return _outcomes(rows)[device_id]
+
+
+def _outcomes(rows: Sequence[Sequence[Any]]) -> dict[str, list[Outcome]]:
     found = defaultdict(list)
-    for device, capture, number, *state in session.execute(
-        _PRESENT_STATE.where(*which).limit(limit)
-    ):
+    for device, capture, number, *state in rows:
         withdrawn_at, triage, rules, patient, lesion, decision, due_on, model, *answer = state
         found[device].append(
             Outcome(

@@ -3,7 +3,9 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 from msgspec import structs
@@ -19,6 +21,7 @@ from lentigo_cloud.ingest.desk import Desk
 from lentigo_cloud.ingest.inbox import Envelope
 from lentigo_cloud.ingest.pictures import store_part
 from lentigo_cloud.ingest.syncs import answer_sync
+from lentigo_cloud.store.bulk import among, look_up_by_key
 from lentigo_cloud.store.tables.fleet import Device
 from lentigo_shared import messages, wire
 from lentigo_shared.errors import LentigoError, UnavailableError
@@ -32,6 +35,8 @@ SHAPES: dict[str, type[messages.Request]] = {
     Kind.SYNC: messages.Sync,
     Kind.GONE: messages.Gone,
 }
+
+_SENDERS = select(Device).where(among(Device.id, "names"), Device.revoked_at.is_(None))
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +80,7 @@ def _commit(
 ) -> Committed:
     done = Committed()
     with home.database.write() as session:
+        look_up_by_key(session)
         devices = _senders(session, envelopes)
         by_clinic = defaultdict(list)
         for envelope in envelopes:
@@ -92,13 +98,12 @@ def _commit(
 
 def _senders(session: Session, envelopes: Sequence[Envelope]) -> dict[str, Device]:
     """The topic names the device, and the device its clinic. A revoked one gets no answer."""
-    names = {envelope.device for envelope in envelopes}
-    query = select(Device).where(Device.id.in_(names), Device.revoked_at.is_(None))
-    return {device.id: device for device in session.scalars(query)}
+    names = list({envelope.device for envelope in envelopes})
+    return {device.id: device for device in session.scalars(_SENDERS, {"names": names})}
 
 
 def _store(home: Home, desk: Desk, envelopes: Sequence[Envelope], epoch: int) -> Post:
-    models = serving(desk.session)
+    feature_count = cache(partial(_feature_count, home, serving(desk.session)))
     read: dict[str, list[tuple[Envelope, Any]]] = defaultdict(list)
     for envelope in envelopes:
         try:
@@ -106,7 +111,7 @@ def _store(home: Home, desk: Desk, envelopes: Sequence[Envelope], epoch: int) ->
         except LentigoError as error:
             desk.refuse(envelope, str(error))
             continue
-        if isinstance(message, messages.Capture) and (fault := _misfit(home, models, message)):
+        if isinstance(message, messages.Capture) and (fault := _misfit(message, feature_count)):
             desk.refuse(envelope, fault)
             continue
         # A will and a sync must keep their order.
@@ -144,15 +149,18 @@ def _read(envelope: Envelope) -> messages.Request:
     return message
 
 
-def _misfit(home: Home, models: dict[str, str], capture: messages.Capture) -> str | None:
+def _misfit(capture: messages.Capture, feature_count: Callable[[str], int | None]) -> str | None:
     """Why the features can never be scored. Those without a usable bundle wait for one."""
     findings = capture.findings
-    if findings.refusal or findings.extractor not in models:
-        return None
-    try:
-        expected = kept_bundle(home, models[findings.extractor]).manifest.feature_count
-    except UnavailableError:
+    if findings.refusal or (expected := feature_count(findings.extractor)) is None:
         return None
     if len(findings.features) != expected:
         return f"The capture has {len(findings.features)} features; its extractor gives {expected}."
+    return None
+
+
+def _feature_count(home: Home, models: dict[str, str], extractor: str) -> int | None:
+    with suppress(UnavailableError):
+        if extractor in models:
+            return kept_bundle(home, models[extractor]).manifest.feature_count
     return None

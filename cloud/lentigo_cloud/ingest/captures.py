@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from uuid import UUID
 
-from sqlalchemy import and_, insert, select
+from sqlalchemy import bindparam, select
 
 from lentigo_cloud.cases.changes import record
 from lentigo_cloud.cases.chronology import place
@@ -12,6 +12,7 @@ from lentigo_cloud.cases.patients import ensure_lesions, ensure_patients, patien
 from lentigo_cloud.cases.withdrawal import withdraw
 from lentigo_cloud.ingest.desk import Desk
 from lentigo_cloud.ingest.inbox import Envelope
+from lentigo_cloud.store.bulk import among, insert_rows
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import (
     ERASED,
@@ -25,25 +26,33 @@ from lentigo_shared import messages
 
 Arrival = tuple[Envelope, messages.Capture]
 
+_NAMED = Capture.clinic_id == bindparam("clinic"), among(Capture.uid, "uids")
+_STORED = select(Capture.uid, Capture.digest, Capture.device_id, Capture.id).where(*_NAMED)
+_ERASED_PATIENTS = select(Erasure.patient_hash, Erasure.at).where(
+    Erasure.clinic_id == bindparam("clinic"), among(Erasure.patient_hash, "hashes")
+)
+_ERASED_CAPTURES = select(Change.clinic_id, Change.capture_uid).where(
+    ERASED, among(Change.capture_uid, "uids")
+)
+# Not a join, which the planner may turn into a walk over all of a device's captures.
+_WISH = select(DeviceWithdrawal.device_id).where(
+    DeviceWithdrawal.capture_uid == Capture.uid, DeviceWithdrawal.device_id == Capture.device_id
+)
+_TO_WITHDRAW = select(Capture).where(*_NAMED, _WISH.scalar_subquery().is_not(None))
+
 
 def store_captures(desk: Desk, arrivals: Sequence[Arrival], *, secret: bytes) -> None:
-    stored = desk.session.execute(
-        select(Capture.uid, Capture.digest, Capture.device_id, Capture.id).where(
-            Capture.clinic_id == desk.clinic.id,
-            Capture.uid.in_({message.id for _, message in arrivals}),
-        )
-    ).all()
+    session, clinic_id = desk.session, desk.clinic.id
+    uids = [message.id for _, message in arrivals]
+    stored = session.execute(_STORED, {"clinic": clinic_id, "uids": uids}).all()
     digests = {row.uid: row.digest for row in stored}
     owners = {row.uid: (row.device_id, row.id) for row in stored}
     hashes = [patient_hash(secret, desk.clinic, message.patient) for _, message in arrivals]
-    erasures = select(Erasure.patient_hash, Erasure.at).where(
-        Erasure.clinic_id == desk.clinic.id, Erasure.patient_hash.in_(hashes)
-    )
-    erased_at = dict(desk.session.execute(erasures).all())
+    erasures = session.execute(_ERASED_PATIENTS, {"clinic": clinic_id, "hashes": hashes})
+    erased_at = dict(erasures.all())
     # A capture that was moved before its erasure still names the patient that it left.
-    named = Change.capture_uid.in_({message.id for _, message in arrivals})
-    query = select(Change.clinic_id, Change.capture_uid).where(ERASED, named)
-    gone = {uid for clinic_id, uid in desk.session.execute(query) if clinic_id == desk.clinic.id}
+    erased_ids = session.execute(_ERASED_CAPTURES, {"uids": uids})
+    gone = {uid for its_clinic, uid in erased_ids if its_clinic == clinic_id}
 
     new = []
     for (envelope, message), patient in zip(arrivals, hashes, strict=True):
@@ -71,15 +80,8 @@ def store_withdrawals(desk: Desk, arrivals: Sequence[tuple[Envelope, messages.Wi
 
 def apply_withdrawals(desk: Desk, capture_ids: set[UUID]) -> None:
     """Withdraw those of the captures for which both messages are now in."""
-    wished = and_(
-        DeviceWithdrawal.capture_uid == Capture.uid, DeviceWithdrawal.device_id == Capture.device_id
-    )
-    query = (
-        select(Capture)
-        .join(DeviceWithdrawal, wished)
-        .where(Capture.clinic_id == desk.clinic.id, Capture.uid.in_(capture_ids))
-    )
-    withdraw(desk.session, desk.clinic, desk.session.scalars(query).all())
+    named = {"clinic": desk.clinic.id, "uids": list(capture_ids)}
+    withdraw(desk.session, desk.clinic, desk.session.scalars(_TO_WITHDRAW, named).all())
 
 
 def _predates(
@@ -135,4 +137,4 @@ def _insert(desk: Desk, arrivals: Sequence[Arrival]) -> None:
                 "findings": message.findings,
             }
         )
-    desk.to_score += desk.session.scalars(insert(Capture).returning(Capture.id), rows)
+    desk.to_score += insert_rows(desk.session, Capture, rows, "id").scalars().all()

@@ -2,10 +2,9 @@
 
 from time import time
 
-from lentigo_cloud.fleet.outcomes import PER_REPLY, outcomes
+from lentigo_cloud.fleet.outcomes import PER_REPLY, device_outcomes
 from lentigo_cloud.ingest.desk import Desk
 from lentigo_cloud.store.tables.base import now
-from lentigo_cloud.store.tables.delivery import Change
 from lentigo_cloud.store.tables.fleet import Device
 from lentigo_shared.messages import Page, Reply, Sync
 
@@ -18,8 +17,7 @@ def answer_sync(desk: Desk, device: Device, sync: Sync, *, epoch: int) -> Reply:
     if after < desk.clinic.last_change:
         # The device's row, just changed, is written once with the rest of the batch.
         with desk.session.no_autoflush:
-            unseen = Change.device_id == device.id, Change.number > after
-            news = outcomes(desk.session, *unseen, limit=PER_REPLY)[device.id]
+            news = device_outcomes(desk.session, device.id, after=after)
     more = len(news) == PER_REPLY
     upto = news[-1].number if more else desk.clinic.last_change
     page = Page(after, upto, more, model)

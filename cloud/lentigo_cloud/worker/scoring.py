@@ -6,21 +6,26 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from msgspec import structs
-from sqlalchemy import insert, select, update
+from sqlalchemy import Executable, bindparam, select
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.changes import current_epoch, lock_clinic
-from lentigo_cloud.cases.standing import settle
+from lentigo_cloud.cases.standing import Scored, settle
 from lentigo_cloud.fleet.models import kept_bundle, scorer, serving
-from lentigo_cloud.fleet.outcomes import Post, outcomes, replies
+from lentigo_cloud.fleet.outcomes import Post, clinic_outcomes, replies
 from lentigo_cloud.home import Home
 from lentigo_cloud.model import Classifier
+from lentigo_cloud.store.bulk import among, insert_rows, look_up_by_key
 from lentigo_cloud.store.tables.base import now
-from lentigo_cloud.store.tables.delivery import Change
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.records import Capture, Result
 from lentigo_shared.errors import UnavailableError
 from lentigo_shared.findings import Assessment, Findings, Refusal
+
+_CLINICS = select(Capture.clinic_id).where(among(Capture.id, "ids")).distinct()
+_RESULTS = select(Result.capture_id, Result.model, Result.id, Result.triage).where(
+    among(Result.capture_id, "ids")
+)
 
 log = logging.getLogger(__name__)
 
@@ -43,16 +48,16 @@ def score_batch(home: Home, capture_ids: Sequence[int]) -> Post:
 
 def score(home: Home, session: Session, capture_ids: Collection[int]) -> Post:
     """Make the serving model's result the current one of each capture, and tell their devices."""
-    clinic_ids = select(Capture.clinic_id).where(Capture.id.in_(capture_ids)).distinct()
+    look_up_by_key(session)
+    ids = list(capture_ids)
     epoch, models = current_epoch(session), serving(session)
     post: Post = []
-    for clinic_id in sorted(session.scalars(clinic_ids)):
+    for clinic_id in sorted(session.scalars(_CLINICS, {"ids": ids})):
         clinic = lock_clinic(session, clinic_id)
         before = clinic.last_change
-        _score_clinic(home, session, clinic, capture_ids, models)
+        _score_clinic(home, session, clinic, ids, models)
         if clinic.last_change > before:
-            changed = outcomes(session, Change.clinic_id == clinic_id, Change.number > before)
-            for device, news in changed.items():
+            for device, news in clinic_outcomes(session, clinic_id, after=before).items():
                 post += [(device, reply) for reply in replies(epoch, news=news)]
     return post
 
@@ -63,38 +68,45 @@ def classifier(home: Home, version: str) -> Classifier:
 
 
 def _score_clinic(
-    home: Home, session: Session, clinic: Clinic, ids: Collection[int], models: dict[str, str]
+    home: Home, session: Session, clinic: Clinic, ids: list[int], models: dict[str, str]
 ) -> None:
-    captures = session.execute(
-        select(Capture.id, Capture.lesion_id, Capture.result_id, Capture.findings)
-        .add_columns(scorer(models).label("model"))
-        .where(Capture.id.in_(ids), Capture.clinic_id == clinic.id, Capture.extractor.in_(models))
-    ).all()
-    columns = Result.capture_id, Result.model, Result.id
-    found = session.execute(select(*columns).where(Result.capture_id.in_(ids))).all()
-    results = {(capture_id, model): result_id for capture_id, model, result_id in found}
-    wanted = {row.id: (row.id, row.model) for row in captures}
+    captures = session.execute(_scorable(*models.items()), {"clinic": clinic.id, "ids": ids}).all()
+    found = session.execute(_RESULTS, {"ids": ids})
+    results = {(capture_id, model): Scored(*result) for capture_id, model, *result in found}
 
     unscored: dict[str, dict[int, Findings]] = defaultdict(dict)
-    for row in captures:
-        if wanted[row.id] not in results:
-            unscored[row.model][row.id] = row.findings
-    for model, findings in unscored.items():
-        answers = _assess(home, model, list(findings.values()))
+    for capture_id, model, findings, _, _ in captures:
+        if (capture_id, model) not in results:
+            unscored[model][capture_id] = findings
+    for model, waiting in unscored.items():
+        answers = _assess(home, model, list(waiting.values()))
         shared = {"model": model, "scored_at": now()}
         rows = [
             structs.asdict(answer) | shared | {"capture_id": capture_id}
-            for capture_id, answer in zip(findings, answers, strict=True)
+            for capture_id, answer in zip(waiting, answers, strict=True)
         ]
-        adding = insert(Result).returning(*columns).execution_options(render_nulls=True)
-        results |= {(row.capture_id, row.model): row.id for row in session.execute(adding, rows)}
+        added = insert_rows(session, Result, rows, "capture_id", "id", "triage").all()
+        results |= {(capture_id, model): Scored(*result) for capture_id, *result in added}
 
-    if changed := [row for row in captures if row.result_id != results[wanted[row.id]]]:
-        current = [{"id": row.id, "result_id": results[wanted[row.id]]} for row in changed]
-        session.execute(update(Capture), current)
-        settle(
-            session, clinic, {row.lesion_id for row in changed}, scored={row.id for row in changed}
-        )
+    scored, lesion_ids = {}, set()
+    for capture_id, model, _, lesion_id, current in captures:
+        if (result := results[capture_id, model]).result_id != current:
+            scored[capture_id] = result
+            lesion_ids.add(lesion_id)
+    if scored:
+        settle(session, clinic, lesion_ids, scored=scored)
+
+
+@lru_cache(maxsize=4)
+def _scorable(*serving: tuple[str, str]) -> Executable:
+    """Built once for each set of models: building it takes longer than running it."""
+    models = dict(serving)
+    return (
+        select(Capture.id, scorer(models), Capture.findings, Capture.lesion_id, Capture.result_id)
+        # The sum leaves the planner no index but that of the ids.
+        .where(among(Capture.id, "ids"), Capture.clinic_id + 0 == bindparam("clinic"))
+        .where(Capture.extractor.in_(models))
+    )
 
 
 def _assess(home: Home, model: str, findings: Sequence[Findings]) -> list[Assessment]:

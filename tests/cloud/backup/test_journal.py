@@ -18,7 +18,7 @@ from lentigo_cloud.cases.patients import find_patient
 from lentigo_cloud.fleet import devices
 from lentigo_cloud.fleet.clinics import add_clinic
 from lentigo_cloud.fleet.enrolment import admit
-from lentigo_cloud.fleet.outcomes import outcomes
+from lentigo_cloud.fleet.outcomes import device_outcomes
 from lentigo_cloud.home import Home
 from lentigo_cloud.store.tables.fleet import Device
 from lentigo_cloud.store.tables.people import User
@@ -63,7 +63,8 @@ def test_an_erasure_holds_and_spares_the_patients_next_visit(home, postgresql, b
     assert len(every_row(copy)["results"]) == 1
     assert not any(b"rased-4711" in content for content in every_file(copy.path).values())
     with copy.database.read() as session:
-        told = {outcome.capture for outcome in outcomes(session)[device.id] if outcome.erased}
+        news = device_outcomes(session, device.id, after=0)
+        told = {outcome.capture for outcome in news if outcome.erased}
     assert told == {old.uid, unsaved.id}
     (reply,) = deliver(copy, device, unsaved, returned)
     assert [receipt.erased for receipt in reply.receipts] == [True, False]

@@ -96,7 +96,9 @@ class Capture(Table):
     __table_args__ = (
         UniqueConstraint("uid", "clinic_id"),
         Index(None, "patient_id", "id"),
-        Index(None, "clinic_id", "seen_at"),
+        # Always true, but only a query for a period implies it. Until a clinic is in PostgreSQL's
+        # statistics, the planner would look for one capture by walking all of that clinic's.
+        _index_where("captures_seen", "seen_at IS NOT NULL", "clinic_id", "seen_at"),
         Index(None, "device_id", "id"),
         _index_where("captures_unscored", "result_id IS NULL", "received_at"),
         _index_where("captures_listed", "lane IS NOT NULL", "clinic_id", "lane", "listed_at", "id"),

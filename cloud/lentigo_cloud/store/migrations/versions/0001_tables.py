@@ -296,9 +296,6 @@ def upgrade() -> None:
         sa.UniqueConstraint("uid", "clinic_id", name=op.f("captures_one_per_uid_clinic_id")),
         sqlite_autoincrement=True,
     )
-    op.create_index(
-        op.f("captures_by_clinic_id_seen_at"), "captures", ["clinic_id", "seen_at"], unique=False
-    )
     op.create_index(op.f("captures_by_device_id_id"), "captures", ["device_id", "id"], unique=False)
     op.create_index(op.f("captures_by_lesion_id"), "captures", ["lesion_id"], unique=False)
     op.create_index(
@@ -319,6 +316,14 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("lane IS NOT NULL"),
         postgresql_where=sa.text("lane IS NOT NULL"),
+    )
+    op.create_index(
+        "captures_seen",
+        "captures",
+        ["clinic_id", "seen_at"],
+        unique=False,
+        sqlite_where=sa.text("seen_at IS NOT NULL"),
+        postgresql_where=sa.text("seen_at IS NOT NULL"),
     )
     op.create_index(
         "captures_unscored",
