@@ -183,7 +183,8 @@ def test_the_device_of_the_protocol_document_gets_its_result(stack, device, find
     Thread(target=lambda: results.put(names["assess"](*arguments)), daemon=True).start()
 
     [expected] = Classifier(Bundle.open()).assess([findings])
-    assert results.get(timeout=120)["probabilities"] == pytest.approx(expected.probabilities)
+    stored = results.get(timeout=120)["probabilities"]
+    assert stored == pytest.approx(expected.probabilities, abs=1e-6)
 
 
 def test_the_worker_writes_only_json_lines_and_stops_on_request(stack, device, findings):

@@ -14,23 +14,23 @@ from lentigo_shared.diagnoses import DIAGNOSES, Triage
 from lentigo_shared.errors import LentigoError
 from lentigo_shared.findings import Assessment, Findings
 
-# A matrix product's last bits depend on the size of the batch; rounding hides that.
+# float32 is three times as fast as float64. The 7th decimal can depend on the rest of the batch.
 _DECIMALS = 8
+_BLOCK = 72
+"""So many captures at a time stay in the processor's cache."""
 
 
 def calibrated_probabilities(arrays: Mapping[str, NDArray[Any]], features: Floats) -> Floats:
     """(n, 7) for the extractor's (n, feature_count) features: select, regress, calibrate."""
-    logits, _ = forward(arrays, standardise(arrays, features[:, arrays["selected"]]))
+    standard = standardise(arrays, features.take(arrays["selected"], axis=1))
+    logits, _ = forward(arrays, standard, keep=1)
     return softmax(logits / arrays["temperature"] + arrays["shift"])
 
 
 class Classifier:
     def __init__(self, bundle: Bundle) -> None:
         self._manifest = bundle.manifest
-        self._arrays = {
-            name: array.astype(np.float64) if array.dtype.kind == "f" else array
-            for name, array in bundle.arrays("classifier").items()
-        }
+        self._arrays = bundle.arrays("classifier")
 
     def assess(self, findings: Sequence[Findings]) -> list[Assessment]:
         """Raises LentigoError for features that this bundle's extractor did not make."""
@@ -40,7 +40,7 @@ class Classifier:
         answers = (
             Assessment(level, DIAGNOSES[label], tuple(row))
             for level, label, row in zip(
-                levels, probabilities.argmax(axis=1), probabilities.tolist(), strict=True
+                levels, probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True
             )
         )
         return [
@@ -69,5 +69,10 @@ class Classifier:
             if len(each.features) != count:
                 raise LentigoError(f"Expected {count} features, and got {len(each.features)}")
         values = np.frombuffer(b"".join(each.features for each in findings), np.int8)
-        scales = np.array([each.scale for each in findings])
-        return calibrated_probabilities(self._arrays, values.reshape(-1, count) * scales[:, None])
+        rows = values.reshape(-1, count)
+        scales = np.array([each.scale for each in findings], np.float32)
+        found = np.empty((len(rows), len(DIAGNOSES)))
+        for start in range(0, len(rows), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            found[block] = calibrated_probabilities(self._arrays, rows[block] * scales[block, None])
+        return found

@@ -11,7 +11,8 @@ The weights, for k features, m pieces, h hidden units and c classes:
 | direct, bias | (k, c), (c,) | a linear term beside the recurrent one                 |
 """
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -26,35 +27,57 @@ class Step(NamedTuple):
     """One pass over n captures. Training reads these to find the gradient."""
 
     emphasis: Floats
-    direction: Floats
+    weighted: Floats
     length: Floats
     hinges: Floats
     state: Floats
 
+    @property
+    def direction(self) -> Floats:
+        return unit_rows(self.weighted)[0]
+
 
 def unit_rows(rows: Floats) -> tuple[Floats, Floats]:
     """Rows centred and of unit length, so that their products are correlations; and the lengths."""
-    centred = rows - rows.mean(axis=1, keepdims=True)
-    length = np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6
-    return centred / length, length
+    length = _centred_length(rows)
+    return (rows - rows.mean(axis=1, keepdims=True)) / length, length
 
 
 def standardise(weights: Mapping[str, Floats], features: Floats) -> Floats:
-    return (features - weights["mean"]) / weights["spread"]
+    standard = features - weights["mean"]
+    standard /= weights["spread"]
+    return standard
 
 
-def forward(weights: Mapping[str, Floats], standard: Floats) -> tuple[Floats, list[Step]]:
-    """(n, c) logits for (n, k) standardised features, and the steps that led to them."""
+def forward(
+    weights: Mapping[str, Floats], standard: Floats, *, keep: int = STEPS
+) -> tuple[Floats, list[Step]]:
+    """(n, c) logits for (n, k) standardised features, and the last `keep` steps to them."""
+    steps = list(deque(_steps(weights, standard), keep))
+    recurrent = steps[-1].state @ weights["output"]
+    return standard @ weights["direct"] + recurrent + weights["bias"], steps
+
+
+def _steps(weights: Mapping[str, Floats], standard: Floats) -> Iterator[Step]:
     state: Floats = np.zeros((len(standard), len(weights["recurrent"])), standard.dtype)
-    steps = []
-    for _ in range(STEPS):
-        emphasis = np.tanh(state @ weights["feedback"])
-        direction, length = unit_rows(standard * (1 + emphasis))
-        correlations = direction @ weights["prototypes"].T
-        hinges = np.maximum(correlations[:, :, None] - KNOTS, 0).reshape(-1, len(weights["hinge"]))
+    emphasis, weighted = state[:, :1], standard
+    pieces, knots = np.divmod(np.arange(len(weights["hinge"])), len(KNOTS))
+    for number in range(STEPS):
+        if number:
+            emphasis = state @ weights["feedback"]
+            weighted = np.tanh(emphasis, out=emphasis) * standard
+            weighted += standard
+        length = _centred_length(weighted)
+        # The prototypes are centred, so the rows need not be.
+        correlations = weighted @ weights["prototypes"].T / length
+        hinges = np.maximum(correlations.take(pieces, axis=1) - KNOTS[knots], 0)
         state = np.tanh(hinges @ weights["hinge"] + state @ weights["recurrent"])
-        steps.append(Step(emphasis, direction, length, hinges, state))
-    return standard @ weights["direct"] + state @ weights["output"] + weights["bias"], steps
+        yield Step(emphasis, weighted, length, hinges, state)
+
+
+def _centred_length(rows: Floats) -> Floats:
+    squares = np.einsum("ij,ij->i", rows, rows) - np.einsum("ij->i", rows) ** 2 / rows.shape[1]
+    return np.asarray(np.sqrt(np.maximum(squares, 0))[:, None] + 1e-6)
 
 
 def softmax(logits: Floats) -> Floats:

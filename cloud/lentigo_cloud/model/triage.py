@@ -24,5 +24,5 @@ def triage(probabilities: Floats, priors: tuple[float, ...], limits: Thresholds)
     cleared = (probabilities[:, _IS_CANCER].sum(axis=1) < limits.low_risk) & ~cancer_leads
     return [
         Triage.URGENT if is_urgent else Triage.LOW_RISK if is_cleared else Triage.REVIEW
-        for is_urgent, is_cleared in zip(urgent, cleared, strict=True)
+        for is_urgent, is_cleared in zip(urgent.tolist(), cleared.tolist(), strict=True)
     ]

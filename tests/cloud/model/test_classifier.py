@@ -33,7 +33,10 @@ def test_the_label_is_the_likeliest_class(classifier, findings):
 
 
 def test_an_answer_does_not_depend_on_its_batch(classifier, findings):
-    assert classifier.assess(findings) == [classifier.assess([one])[0] for one in findings]
+    alone = [classifier.assess([one])[0] for one in findings]
+    for answer, same in zip(classifier.assess(findings * 3), alone * 3, strict=True):
+        assert (answer.triage, answer.label) == (same.triage, same.label)
+        assert answer.probabilities == pytest.approx(same.probabilities, abs=1e-6)
 
 
 def test_a_refusal_keeps_its_place_and_has_no_probabilities(classifier, findings):
@@ -49,7 +52,7 @@ def test_equal_prior_scores_are_numbers_for_refused_photos_too(classifier, findi
     blurred = replace(findings[0], refusal=Refusal.BLURRED)
     empty = Findings(blurred.extractor, refusal=Refusal.TINY)
     scores = classifier.equal_prior_scores([findings[0], blurred, empty])
-    assert scores[0].tolist() == scores[1].tolist()
+    assert scores[0] == pytest.approx(scores[1], abs=1e-6)
     assert scores[2] == pytest.approx([1 / 7] * 7)
 
 

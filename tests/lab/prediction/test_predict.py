@@ -36,7 +36,7 @@ def test_rows_are_what_the_edge_and_the_worker_give(tmp_path, predict):
     findings = [Examiner(bundle).examine(drawn_photo(seed)).findings for seed in (0, 1)]
     for row, answer in zip(run.rows.values(), Classifier(bundle).assess(findings), strict=True):
         assert (row["label"], row["triage"], row["reason"]) == (answer.label, answer.triage, "")
-        assert [float(row[d]) for d in DIAGNOSES] == pytest.approx(answer.probabilities, abs=1e-8)
+        assert [float(row[d]) for d in DIAGNOSES] == pytest.approx(answer.probabilities, abs=1e-6)
 
 
 def test_a_refusal_is_a_row_and_numeric_for_the_challenge(tmp_path, predict):
@@ -66,7 +66,8 @@ def test_namesakes_keep_a_row_and_a_mask_each_and_formulas_stay_text(tmp_path, p
     lay_out(tmp_path / "in", {name: drawn_photo(seed) for name, seed in seeds.items()})
     run = predict(tmp_path / "in", "--masks", tmp_path / "m")
     assert set(run.rows) == {"x/1", "y/1", "k.jpg", "K.jpeg", "'=1+1"}
-    assert run.rows["x/1"]["mel"] == run.rows["k.jpg"]["mel"] != run.rows["y/1"]["mel"]
+    first, same, other = (float(run.rows[name]["mel"]) for name in ("x/1", "k.jpg", "y/1"))
+    assert same == pytest.approx(first, abs=1e-6) != other
     assert len(list((tmp_path / "m").rglob("*.png"))) == 5
 
 
