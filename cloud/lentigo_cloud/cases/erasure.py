@@ -87,7 +87,9 @@ def _purge_set_aside(
     for message in session.execute(query):
         if message.kind != Kind.PICTURE and _names(message.payload, patient.key):
             doomed.add(message.id)
-            if field := _ID_FIELD.search(message.payload):
+            # The device's copy may be the only one, so a mere mention does not condemn it.
+            field = _ID_FIELD.search(message.payload)
+            if field and _PATIENT_FIELD.search(message.payload):
                 refused[UUID(bytes=field[1])] = message.device_id
     # One that was refused for bearing a stored capture's id must not take that capture with it.
     stored = Capture.clinic_id == patient.clinic_id, Capture.uid.in_(refused)

@@ -124,3 +124,20 @@ def test_dicom_holds_the_picture_and_says_whose_it_is(clinic):
 def test_a_photo_without_a_dermatoscope_is_not_called_dermoscopy(clinic):
     image = dicom(clinic, clinic.photo(picture=small_jpeg(), dermatoscope=False))
     assert (image.SOPClassUID.name, image.Modality) == ("VL Photographic Image Storage", "XC")
+
+
+@pytest.mark.parametrize(
+    ("mode", "size", "options"),
+    [
+        ("L", (1, 2048), {"format": "JPEG"}),
+        ("CMYK", (33, 17), {"format": "JPEG"}),
+        ("RGB", (33, 17), {"format": "MPO", "save_all": True}),
+    ],
+)
+def test_any_jpeg_that_ingest_takes_can_be_exported(clinic, mode, size, options):
+    file, picture = io.BytesIO(), Image.new(mode, size)
+    picture.save(file, append_images=[picture], **options)
+    clinic.review(photo := clinic.photo(picture=file.getvalue()))
+    assert dicom(clinic, photo).pixel_array.shape == (size[1], size[0], 3)
+    assert "Dermoscopy." in referral(clinic, photo)
+    assert b"images/image_" in clinic.api.get("/api/v1/exports/training.zip").content

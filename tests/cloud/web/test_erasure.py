@@ -64,6 +64,7 @@ def test_nothing_of_the_patient_is_left_and_nobody_else_loses_anything(any_clini
         PicturePart(half_sent.uid, 0, 2, MARK),
         ("capture", wire.encode(refused)[:-1]),
         ("capture", b'{"patient": "Erased-4711"}'),
+        ("capture", wire.encode(capture_message())[:26] + b" Erased-4711"),
         bearing_anothers_id,
         anothers,
     )

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from zipfile import ZipFile
 
 from PIL import Image
+from sqlalchemy import event
 
 from lentigo_cloud.web.exports import results
 from lentigo_lab.data import read_dataset
@@ -70,6 +71,26 @@ def test_the_spreadsheet_has_each_capture_once_across_batches(any_clinic, monkey
     assert table(any_clinic, until=TODAY - timedelta(2)) == rows[:1]
     assert table(any_clinic, since=TODAY - timedelta(2)) == rows[1:]
     assert table(any_clinic, include_withdrawn=True)[-1]["id"] == str(withdrawn.uid)
+
+
+def test_a_page_of_a_whole_clinic_needs_no_sorting_of_the_clinic(clinic):
+    clinic.photo()
+    engine, pages = clinic.home.database.engine, []
+
+    def keep(connection, cursor, statement, values, *_):
+        if "LIMIT" in statement:
+            pages.append((statement, values))
+
+    event.listen(engine, "before_cursor_execute", keep)
+    table(clinic, since="2000-01-01", until="2100-01-01")
+    for kind in "Patient", "BodyStructure", "DiagnosticReport", "Observation":
+        clinic.api.get(f"/fhir/{kind}?_after=MQ")
+    event.remove(engine, "before_cursor_execute", keep)
+    assert len(pages) == 6
+    with engine.connect() as connection:
+        for statement, values in pages:
+            plan = connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", values).all()
+            assert "TEMP B-TREE" not in str(plan)
 
 
 def test_no_cell_starts_a_formula_whatever_the_spreadsheet_splits_at(clinic):

@@ -93,6 +93,7 @@ def test_off_loopback_there_is_only_tls(sqlite_home, monkeypatch):
     monkeypatch.setattr(
         uvicorn, "Server", lambda config: servers.append(real(config)) or servers[0]
     )
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     thread = threading.Thread(target=server.serve, args=[home])
     thread.start()
     try:

@@ -12,6 +12,7 @@ from lentigo_cloud.access.audit_search import day_edge
 from lentigo_cloud.access.callers import Caller
 from lentigo_cloud.cases.captures import IN_FULL
 from lentigo_cloud.store.database import Database
+from lentigo_cloud.store.scans import in_clinic
 from lentigo_cloud.store.tables.records import Capture
 from lentigo_cloud.web.api.shapes import Result
 from lentigo_shared.clinical import History
@@ -41,7 +42,8 @@ def results_csv(
     database: Database, caller: Caller, *, since: date | None, until: date | None, withdrawn: bool
 ) -> Iterator[bytes]:
     """One row for each capture, in order of arrival."""
-    query = IN_FULL.where(Capture.clinic_id == caller.clinic_id).order_by(Capture.id).limit(BATCH)
+    own = in_clinic(database.engine, Capture.clinic_id, caller.clinic_id)
+    query = IN_FULL.where(own).order_by(Capture.id).limit(BATCH)
     if since:
         query = query.where(Capture.seen_at >= day_edge(since, time.min))
     if until:

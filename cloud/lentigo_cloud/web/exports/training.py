@@ -114,5 +114,5 @@ def _pixels_only(jpeg: bytes) -> bytes:
     bare = io.BytesIO()
     with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as picture:
         picture.info.clear()
-        picture.save(bare, "JPEG", quality="keep")
+        picture.save(bare, "JPEG", quality=95, subsampling="4:4:4")
     return bare.getvalue()

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Row, Select, select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.store.scans import in_clinic
 from lentigo_cloud.store.tables.records import Patient
 from lentigo_cloud.web.fhir.kinds import PATIENT, Kind
 from lentigo_cloud.web.fhir.resources import Server
@@ -34,7 +35,7 @@ def matching(
     session: Session, server: Server, kind: Kind, parameters: Iterable[tuple[str, str]]
 ) -> Select[*tuple[Any, ...]]:
     """Parameters must all hold, and a comma between values means either."""
-    query = kind.rows.where(kind.clinic == server.clinic.id)
+    query = kind.rows.where(in_clinic(session.get_bind().engine, kind.clinic, server.clinic.id))
     filters = [(name, _split(",", text)) for name, text in parameters if name not in _NOT_FILTERS]
     if sum(len(values) for _, values in filters) > MAX_VALUES:
         raise LentigoError(f"A search has at most {MAX_VALUES} values.")
