@@ -71,7 +71,7 @@ def in_a_wider_field(example: Example, rng: Generator) -> Picture:
     """The lesion, smaller, amid its own skin. HAM10000 is cropped closer than most dermoscopy."""
     if (skin := skin_beside(example, rng)) is None:
         return example.rgb
-    scale = rng.uniform(0.35, 0.7) * _WIDTH / example.rgb.shape[1]
+    scale = rng.uniform(0.4, 0.75) * _WIDTH / example.rgb.shape[1]
     corner = _CENTRE - scale * np.array(example.mask.shape[::-1]) / 2
     matrix, size = np.column_stack([scale * np.eye(2), corner]), (_WIDTH, _HEIGHT)
     lesion = cv2.warpAffine(example.rgb, matrix, size, borderMode=cv2.BORDER_REPLICATE)
@@ -94,10 +94,10 @@ def elsewhere(rgb: Picture, rng: Generator) -> Picture:
             cv2.ellipse(ink, _CENTRE, (115, 90), 0, start, end, (rng.uniform(0.5, 0.9),), width)
         view = _covered(view, ink, rng.normal((80, 50, 140), 12), softness=7)
     if rng.random() < 0.1:
-        count, width = int(rng.integers(15, 70)), int(rng.integers(1, 4))
+        count, width = int(rng.integers(12, 45)), int(rng.integers(1, 4))
         hair = strands(rng, count, length=rng.uniform(250, 600), curl=0.03, width=width)
-        hair = cv2.resize(1.4 * hair, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
-        view = _covered(view, hair, rng.uniform(0.4, 1.5) * np.array([55, 42, 36]), softness=1)
+        cover = cv2.resize(1.3 * hair, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
+        view = _covered(view, cover, rng.uniform(0.4, 1.5) * np.array([55, 42, 36]), softness=1)
     if rng.random() < 0.06:
         edge = (int(rng.choice((-10, _WIDTH + 10))), int(rng.integers(_HEIGHT)))
         cv2.circle(view, edge, int(rng.integers(40, 80)), rng.uniform(20, 240, 3).tolist(), -1)
