@@ -40,12 +40,13 @@ def create_app(home: Home) -> FastAPI:
         openapi_url=None,
         dependencies=[Depends(storable), Depends(take_turn, scope="function")],
         responses={"4XX": {"model": problems.Problem, "description": "Refused, with the cause"}},
-        exception_handlers=dict.fromkeys(problems.HANDLED, problems.explain),
         generate_unique_id_function=lambda route: route.name,
         # Traces would carry whole paths, and with them patient ids.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.home = home
+    for kind in problems.HANDLED:
+        app.add_exception_handler(kind, problems.explain)
     app.add_middleware(Gate, public_host=home.settings.public_host)
     for router in ROUTERS:
         app.include_router(router)
