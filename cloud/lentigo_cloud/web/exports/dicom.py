@@ -39,7 +39,8 @@ def dicom_file(clinic: Clinic, capture: Capture, jpeg: bytes) -> bytes:
 
     image = Dataset()
     image.SpecificCharacterSet = "ISO_IR 192"
-    image.update(dict.fromkeys(_UNKNOWN))
+    for name in (*_UNKNOWN, *(_UNKNOWN_OPTICS if capture.dermatoscope else ())):
+        setattr(image, name, None)
     image.PatientID = patient.identifier
     image.IssuerOfPatientID = image.InstitutionName = clinic.name.replace("\\", "/")[:64]
     image.PatientSex = _SEXES[capture.history.sex]
@@ -66,7 +67,6 @@ def dicom_file(clinic: Clinic, capture: Capture, jpeg: bytes) -> bytes:
     image.RecognizableVisualFeatures = "YES" if recognisable else "NO"
     if capture.dermatoscope:
         image.SOPClassUID, image.Modality = uid.DermoscopicPhotographyImageStorage, "DMS"
-        image.update(dict.fromkeys(_UNKNOWN_OPTICS))
         image.FrameOfReferenceUID = uid_of("frame", capture.uid)
         image.PositionReferenceIndicator = ""
         image.TrackingID, image.TrackingUID = str(lesion.uid), uid_of("lesion", lesion.uid)
