@@ -1,6 +1,6 @@
 """`lentigo-lab`. Commands import their heavy libraries when they run, so help is instant."""
 
-from lentigo_lab.cli import data, demo, drill, evaluate, predict, simulate
+from lentigo_lab.cli import data, demo, drill, evaluate, predict, reproduce, simulate
 from lentigo_lab.cli.train import train
 from lentigo_shared.console import program, run
 
@@ -12,6 +12,7 @@ app.command()(drill.drill)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.command()(train)
+app.add_typer(reproduce.app, name="reproduce")
 
 
 def main() -> None:

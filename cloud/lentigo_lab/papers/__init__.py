@@ -1,0 +1,1 @@
+"""The three papers behind Lentigo, each run beside the served model. See docs/papers.md."""

@@ -1,0 +1,1 @@
+"""Hosseinzadeh et al. (2024): pretrained features, a selector and an ensemble."""
