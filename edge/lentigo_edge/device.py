@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from uuid import UUID, uuid4
 
 from lentigo_edge.identity import Identity
-from lentigo_edge.outbox import entries, replies
+from lentigo_edge.outbox import entries, replies, retention
 from lentigo_edge.outbox.database import FILE_NAME, Outbox
 from lentigo_edge.outbox.entries import Entry
 from lentigo_edge.settings import Settings
@@ -83,6 +83,7 @@ class Device:
         patient = clean_patient_id(intake.patient)
         clinic, capture_id, taken_at = self.identity.clinic, uuid4(), max(self.clock(), 0)
         with self.outbox.write() as db:
+            retention.check_room(db, self.home)
             heard_at = replies.cursor(db, self.identity.device).heard_at
             earlier = (entry.capture for entry in entries.of_patient(db, clinic, patient))
             last = next((other for other in earlier if other.lesion == intake.lesion), None)

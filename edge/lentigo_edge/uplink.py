@@ -177,12 +177,14 @@ class Uplink:
         self._upkeep_at = time.monotonic()
         device = self._device
         with device.outbox.write() as db:
-            retention.prune(
+            more = retention.prune(
                 db,
                 now=replies.cursor(db, device.identity.device).heard_at or 0,
                 photo_days=device.settings.keep_photos_days,
                 lesion_days=device.settings.keep_lesions_days,
             )
+        if more:
+            self._upkeep_at = -UPKEEP_SECONDS
         device.identity.renew_if_due()
 
     def _publish(self, kind: Kind, payload: bytes) -> bool:

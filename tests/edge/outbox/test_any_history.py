@@ -109,7 +109,8 @@ class History(RuleBasedStateMachine):
             waiting = "SELECT digest FROM messages WHERE state = 'waiting'"
             unconfirmed = "SELECT id FROM entries WHERE stored_at IS NULL"
             before = [set(db.execute(query)) for query in (waiting, unconfirmed)]
-            retention.prune(db, now=1e11, photo_days=1, lesion_days=1)
+            while retention.prune(db, now=1e11, photo_days=1, lesion_days=1):
+                pass
             assert [set(db.execute(query)) for query in (waiting, unconfirmed)] == before
             db.rollback()
 
@@ -129,8 +130,15 @@ class History(RuleBasedStateMachine):
             while window := next_messages(self.outbox):
                 for message in window:
                     self._apply(self.cloud.take(message))
+            # So that every history has an outcome that comes after a newer one.
+            for capture in self.kept[:1]:
+                self.on_the_way.append(self.cloud.change(capture, Triage.LOW_RISK))
+                self.cloud.change(capture, Triage.URGENT)
             while (reply := self.cloud.sync(self._cursor())).outcomes:
                 self._apply(reply)
+            for late in reversed(self.on_the_way):
+                if late.epoch == self.cloud.epoch:
+                    self._apply(late)
             shown = listed(self.outbox)
             self.outbox.close()
         kinds = list(self.cloud.stored.values())

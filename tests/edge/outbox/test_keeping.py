@@ -1,5 +1,7 @@
 """What the outbox keeps, in which order it sends, and when it lets go."""
 
+import shutil
+from types import SimpleNamespace
 from uuid import UUID
 
 import pytest
@@ -15,7 +17,8 @@ from tests.support.outbox import CLINIC, DEVICE, drain, hear, keep, listed, next
 
 def prune(outbox, *, days):
     with outbox.write() as db:
-        retention.prune(db, now=1000 + days * retention.DAY, photo_days=30, lesion_days=730)
+        while retention.prune(db, now=1000 + days * retention.DAY, photo_days=30, lesion_days=730):
+            pass
 
 
 def picture(outbox, capture):
@@ -98,3 +101,20 @@ def test_a_full_disk_refuses_the_whole_capture_in_plain_words_and_spares_the_res
     with outbox.read() as db:
         db.execute("PRAGMA max_page_count = 1000")
     assert keep(outbox, picture=bytes(200_000)).id in listed(outbox)
+
+
+def test_captures_leave_a_reserve_with_which_retention_makes_room_in_small_steps(
+    outbox, monkeypatch
+):
+    for _ in range(retention.AT_ONCE + 2):
+        keep(outbox, picture=bytes(50_000))
+    nearly_full = SimpleNamespace(total=2**35, free=retention.RESERVE_BYTES - 100_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
+    with outbox.read() as db, pytest.raises(UnavailableError, match="disk is full"):
+        retention.check_room(db, outbox.path.parent)
+
+    drain(outbox)
+    with outbox.write() as db:
+        assert retention.prune(db, now=1e9, photo_days=1, lesion_days=1)
+        assert db.execute("SELECT count(*) FROM pictures").fetchone() == (2,)
+        retention.check_room(db, outbox.path.parent)
