@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Engine, event, insert, inspect
+from sqlalchemy import Engine, event, inspect
 from sqlalchemy.orm import Session, SessionTransaction
 
 from lentigo_cloud.access.callers import Caller
+from lentigo_cloud.store.bulk import insert_rows
 from lentigo_cloud.store.tables.base import Table, now
 from lentigo_cloud.store.tables.people import Action, AuditEntry
 from lentigo_cloud.store.tables.records import Capture, Patient
@@ -49,8 +50,8 @@ def note(session: Session, caller: Caller, action: Action, *records: Table | Cap
     short transaction of their own, so that a reader never holds SQLite's only write lock. Either
     way they are on disk before the answer leaves, or there is no answer.
     """
-    actor = _Entry(caller.clinic_id, caller.user_id, caller.token_id, action)
-    entries = [actor._replace(**_names(record)) for record in records]
+    actor = caller.clinic_id, caller.user_id, caller.token_id, action
+    entries = [_Entry(*actor, **_names(record)) for record in records]
     engine = session.get_bind().engine
     if engine.get_execution_options().get("writing"):
         _append(session, entries)
@@ -76,7 +77,7 @@ def _append(session: Session, entries: Collection[_Entry]) -> None:
     if entries:
         at = now()
         rows = [entry._asdict() | {"at": at} for entry in entries]
-        session.connection().execute(insert(AuditEntry), rows)
+        insert_rows(session, AuditEntry, rows)
 
 
 def _names(record: Table | CaptureRow) -> dict[str, Any]:

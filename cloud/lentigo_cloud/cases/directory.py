@@ -8,6 +8,7 @@ from sqlalchemy import Select, func, literal, select, tuple_
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.visits import Visit, visits_by_lesion
+from lentigo_cloud.store.bulk import among
 from lentigo_cloud.store.tables.records import Capture, Lesion, Patient
 from lentigo_shared.clinical import Site
 from lentigo_shared.errors import NotFoundError
@@ -45,7 +46,7 @@ def list_patients(
     totals = session.execute(
         select(Capture.patient_id, func.count(Capture.lesion_id.distinct()))
         .add_columns(func.count(), func.max(Capture.seen_at))
-        .where(Capture.patient_id.in_([patient.id for patient in patients]))
+        .where(among(Capture.patient_id, [patient.id for patient in patients]))
         .where(Capture.withdrawn_at.is_(None))
         .group_by(Capture.patient_id)
     )

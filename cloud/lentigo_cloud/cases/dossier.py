@@ -12,6 +12,7 @@ from lentigo_cloud.access.callers import Caller
 from lentigo_cloud.cases.captures import find_capture
 from lentigo_cloud.cases.comparison import Difference, differences
 from lentigo_cloud.cases.visits import Visit, signed_for, visits_by_lesion
+from lentigo_cloud.store.bulk import among
 from lentigo_cloud.store.tables.records import Capture, Picture
 from lentigo_cloud.store.tables.reviews import Correction, Histology, Review
 from lentigo_shared.errors import NotFoundError
@@ -74,7 +75,7 @@ def open_case(session: Session, caller: Caller, capture_uid: UUID) -> Dossier:
 
 def pictures_of(session: Session, captures: list[Capture]) -> dict[int, Picture]:
     """By the capture's row id, and without their bytes."""
-    query = select(Picture).where(Picture.capture_id.in_([capture.id for capture in captures]))
+    query = select(Picture).where(among(Picture.capture_id, [capture.id for capture in captures]))
     return {picture.capture_id: picture for picture in session.scalars(query)}
 
 

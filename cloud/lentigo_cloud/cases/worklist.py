@@ -25,6 +25,7 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.cases.captures import IN_FULL
 from lentigo_cloud.cases.directory import matching
+from lentigo_cloud.store.bulk import among
 from lentigo_cloud.store.tables.base import Moment, now
 from lentigo_cloud.store.tables.fleet import Device
 from lentigo_cloud.store.tables.records import Capture, Lane, Patient
@@ -34,6 +35,7 @@ COUNT_UP_TO = 1000
 SEARCHED_PATIENTS = 200
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_BY_ID = IN_FULL.where(among(Capture.id, "ids"))
 
 
 class View(Term):
@@ -90,7 +92,7 @@ def list_cases(
     for stretch in stretches:
         if len(ids) < limit:
             ids += session.scalars(in_order.where(stretch).limit(limit - len(ids)))
-    found = {row.id: row for row in session.scalars(IN_FULL.where(Capture.id.in_(ids)))}
+    found = {row.id: row for row in session.scalars(_BY_ID, {"ids": ids})}
     # On PostgreSQL, a case can be reviewed or erased between the two queries.
     cases = [found[row_id] for row_id in ids if row_id in found]
     if len(cases) < len(ids) or any(case.lane is None for case in cases):
@@ -166,8 +168,8 @@ def _scope(session: Session, clinic_id: int, wanted: Filter) -> Select[int]:
     ids = select(Capture.id)
     if wanted.search.strip():
         patients = matching(clinic_id, wanted.search).with_only_columns(Patient.id)
-        found = session.scalars(patients.limit(SEARCHED_PATIENTS)).all()
-        theirs = ids.where(Capture.patient_id.in_(found))
+        found = list(session.scalars(patients.limit(SEARCHED_PATIENTS)).all())
+        theirs = ids.where(among(Capture.patient_id, found))
         return theirs.where(Capture.device_id + "" == wanted.device) if wanted.device else theirs
     if wanted.device:
         # Asked apart: with the clinic in the same query, the planner takes the wrong index.

@@ -57,10 +57,12 @@ def _spell_among(among: _Among, compiler: SQLCompiler, **options: Any) -> str:
     return compiler.process(chosen, **options)
 
 
-def among(attribute: InstrumentedAttribute[Any], name: str) -> ColumnElement[bool]:
-    """`attribute.in_(values)`, for a list that the statement gets later as the parameter `name`."""
-    array = bindparam(name, type_=ARRAY(attribute.type))
-    return _Among(attribute == any_(array), attribute.in_(bindparam(name, expanding=True)))
+def among(attribute: InstrumentedAttribute[Any], values: list[Any] | str) -> ColumnElement[bool]:
+    """`attribute.in_(values)`. A name stands for a list that the statement gets as a parameter."""
+    name, given = (values, {}) if isinstance(values, str) else (None, {"value": values})
+    array = bindparam(name, type_=ARRAY(attribute.type), **given)
+    listed = bindparam(name, expanding=True, **given)
+    return _Among(attribute == any_(array), attribute.in_(listed))
 
 
 class _Texts(FunctionElement[str]):
