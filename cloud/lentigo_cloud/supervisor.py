@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from lentigo_cloud.home import Home
@@ -20,19 +21,9 @@ class Supervisor:
     """As a context, it starts the parts, waits until they listen, and stops them at the end."""
 
     def __init__(self, home: Home, *, log_file: Path | None = None) -> None:
-        # The parts get exactly these settings, whatever else the environment holds.
-        environment = home.settings.as_environment()
         self._settings = home.settings
         names = ["broker", "ingest", "api", *["worker"] * home.settings.workers]
-        self.parts = [
-            Child(
-                name,
-                python_command("lentigo_cloud", name, "--home", home.path),
-                log=log_file,
-                environment=environment,
-            )
-            for name in names
-        ]
+        self.parts = [cloud_part(home, name, log_file) for name in names]
 
     def __enter__(self) -> "Supervisor":
         settings = self._settings
@@ -41,7 +32,7 @@ class Supervisor:
         try:
             for part in self.parts:
                 part.start()
-            self._await_ports([settings.api_port, settings.mqtt_port])
+            await_ports(self.parts, settings.listen, [settings.api_port, settings.mqtt_port])
         except BaseException:
             stop_all(self.parts)
             raise
@@ -57,11 +48,18 @@ class Supervisor:
                     log.error("The %s has stopped; starting it again", part.name)
                     part.start()
 
-    def _await_ports(self, ports: list[int]) -> None:
-        deadline = time.monotonic() + START_SECONDS
-        while ports := [port for port in ports if not is_listening(self._settings.listen, port)]:
-            if failed := [part for part in self.parts if not part.running]:
-                raise LentigoError(f"The {failed[0].name} could not start. {failed[0].last_words}")
-            if time.monotonic() > deadline:
-                raise LentigoError(f"Nothing listens on port {ports[0]} after {START_SECONDS} s.")
-            time.sleep(0.05)
+
+def cloud_part(home: Home, name: str, log_file: Path | None) -> Child:
+    """It gets exactly the home's settings, whatever else the environment holds."""
+    command = python_command("lentigo_cloud", name, "--home", home.path)
+    return Child(name, command, log=log_file, environment=home.settings.as_environment())
+
+
+def await_ports(parts: Sequence[Child], address: str, ports: list[int]) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while ports := [port for port in ports if not is_listening(address, port)]:
+        if failed := [part for part in parts if not part.running]:
+            raise LentigoError(f"The {failed[0].name} could not start. {failed[0].last_words}")
+        if time.monotonic() > deadline:
+            raise LentigoError(f"Nothing listens on port {ports[0]} after {START_SECONDS} s.")
+        time.sleep(0.05)

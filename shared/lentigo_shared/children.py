@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 # The command takes the shell's place, and gets the signal when our end of its input closes.
@@ -84,6 +84,15 @@ class Child:
                 os.killpg(process.pid, signal.SIGKILL)
             process.stdin.close()
             process.wait()
+
+
+@contextmanager
+def running(child: Child) -> Iterator[Child]:
+    child.start()
+    try:
+        yield child
+    finally:
+        stop_all([child])
 
 
 def stop_all(children: Iterable[Child], *, patience: float = 10) -> None:

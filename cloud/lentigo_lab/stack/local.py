@@ -1,5 +1,7 @@
 """A cloud and its devices on this machine."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from lentigo_cloud.fleet.clinics import find_clinic
@@ -8,9 +10,12 @@ from lentigo_cloud.fleet.enrolment import admit
 from lentigo_cloud.home import Home
 from lentigo_cloud.settings import Settings
 from lentigo_cloud.setup import set_up
+from lentigo_cloud.supervisor import await_ports
 from lentigo_edge.enrolment import enrol_through
 from lentigo_edge.settings import Settings as DeviceSettings
-from lentigo_lab.stack.servers import free_port
+from lentigo_lab.stack.servers import LOOPBACK, free_port
+from lentigo_shared.children import Child, python_command, running
+from lentigo_shared.ports import listen
 
 
 def new_cloud(
@@ -44,6 +49,17 @@ def new_device(home: Home, folder: Path, *, name: str, clinic: str | None = None
         enrol_through(lambda application: admit(home, session, application), folder, code=code)
     declare_dermatoscope(folder)
     return folder
+
+
+@contextmanager
+def agent(folder: Path, *, log: Path) -> Iterator[tuple[Child, str]]:
+    """A device's running agent, and the address of its station."""
+    port = DeviceSettings.load(folder).station_port
+    listen(LOOPBACK, port, setting=f"station_port in {folder}").close()
+    command = python_command("lentigo_edge", "run", "--home", folder)
+    with running(Child("station", command, log=log)) as process:
+        await_ports([process], LOOPBACK, [port])
+        yield process, f"http://{LOOPBACK}:{port}/"
 
 
 def declare_dermatoscope(folder: Path) -> None:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psycopg
 
-from lentigo_shared.children import Child, stop_all
+from lentigo_shared.children import Child, running
 from lentigo_shared.errors import LentigoError
 from lentigo_shared.ports import is_listening
 
@@ -69,7 +69,7 @@ def redis() -> Iterator[Redis]:
             f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\ndir "{name}"\n'
         )
         command = [program("redis-server", "redis-server"), settings]
-        with _running(Child("redis", command, log=Path(name, "log"))) as process:
+        with running(Child("redis", command, log=Path(name, "log"))) as process:
             yield Redis(process, f"redis://:{password}@{LOOPBACK}:{port}")
 
 
@@ -100,17 +100,8 @@ def postgresql() -> Iterator[PostgreSQL]:
         child = Child(
             "postgresql", command, log=Path(name, "log"), user=user, stop_signal=signal.SIGQUIT
         )
-        with _running(child) as process:
+        with running(child) as process:
             yield PostgreSQL(process, f"postgresql://lentigo:{password}@{LOOPBACK}:{port}")
-
-
-@contextmanager
-def _running(child: Child) -> Iterator[Child]:
-    child.start()
-    try:
-        yield child
-    finally:
-        stop_all([child])
 
 
 def program(name: str, package: str) -> Path:
