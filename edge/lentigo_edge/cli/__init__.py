@@ -1,6 +1,6 @@
 """`lentigo-edge`. Commands import their heavy libraries when they run, so help is instant."""
 
-from lentigo_edge.cli import agent, capture, doctor, enrol
+from lentigo_edge.cli import agent, bench, capture, doctor, enrol
 from lentigo_shared.console import program, run
 
 app = program("Run a Lentigo capture device.")
@@ -9,6 +9,7 @@ app.command()(capture.capture)
 app.command()(agent.status)
 app.command()(enrol.enrol)
 app.command()(doctor.doctor)
+app.command()(bench.bench)
 
 
 def main() -> None:

@@ -32,7 +32,7 @@ class Network:
 
     def __init__(self, path: Path, preprocessing: Preprocessing, threads: int = 1) -> None:
         self._shape = preprocessing
-        self._run = _load(path.read_bytes(), threads).get_signature_runner()
+        self._run = load_interpreter(path.read_bytes(), threads).get_signature_runner()
 
     def extract(self, rgb: NDArray[np.uint8]) -> Extraction:
         """`rgb` is (height, width, 3), of any size and shape."""
@@ -58,7 +58,7 @@ def quantize(features: NDArray[np.float32]) -> tuple[bytes, float]:
     return np.rint(features / scale).astype(np.int8).tobytes(), float(scale)
 
 
-def _load(model: bytes, threads: int) -> Interpreter:
+def load_interpreter(model: bytes, threads: int) -> Interpreter:
     """LiteRT has no switch for its greeting, so it is taken out of standard error here."""
     with _loading, TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as stderr:
         os.dup2(held.fileno(), 2)

@@ -6,60 +6,18 @@ CAPTURES=1000000 sets the size, and `pytest -s` prints the counts.
 import os
 from contextlib import contextmanager
 
-from sqlalchemy import event, text
+from sqlalchemy import event
 
 from lentigo_cloud.cases import worklist
-from lentigo_cloud.store.tables.records import Capture
 from lentigo_cloud.web.app import create_app
 from lentigo_cloud.web.paging import write_place
+from lentigo_lab.benchmarks.filling import fill
 from tests.support.practice import Practice
 
 CAPTURES = int(os.environ.get("CAPTURES", 30_000))
 SMALL = CAPTURES < 1_000_000
 # Less than one pass over the captures, or over their patients.
 MOST = {"postgresql": CAPTURES // 10, "sqlite": CAPTURES}
-DIALECTS = {
-    "sqlite": {
-        "uuid": "printf('%032x', i)",
-        "time": "datetime('2024-01-01', i || ' seconds') || '.000000'",
-    },
-    "postgresql": {
-        "uuid": "lpad(to_hex(i), 32, '0')::uuid",
-        "time": "timestamptz '2024-01-01Z' + i * interval '1 second'",
-    },
-}
-
-
-def fill(clinic, model, rare_device):
-    """Copies of one capture, four to a patient. A third still wait, and few of those are urgent."""
-    uuid, time = DIALECTS[clinic.home.database.engine.name].values()
-    lane = "CASE WHEN i % 997 = 0 THEN 0 WHEN i % 30 = 0 THEN 2 WHEN i % 3 = 0 THEN 4 END"
-    device = f"CASE WHEN i % 4999 = 0 THEN '{rare_device.id}' ELSE device_id END"
-    copies = {column.name: column.name for column in Capture.__table__.columns}
-    copies |= {"id": "i", "uid": uuid, "visit": uuid, "patient_id": "i / 4", "lesion_id": "i / 2"}
-    copies |= {"result_id": "i", "lane": lane, "device_id": device}
-    copies |= {"seen_at": time, "listed_at": time}
-    answer = "model, scored_at, triage, label, probabilities"
-    statements = [
-        "patients (id, clinic_id, identifier, key)"
-        f" SELECT i / 4, {clinic.id}, 'N' || i, 'n' || i FROM numbers WHERE i % 4 = 0",
-        "lesions (id, uid, patient_id, site)"
-        f" SELECT i / 2, {uuid}, i / 4, 'back' FROM numbers WHERE i % 2 = 0",
-        f"captures ({', '.join(copies)}) SELECT {', '.join(copies.values())}"
-        f" FROM numbers, (SELECT * FROM captures WHERE id = {model.id}) model",
-        f"results (id, capture_id, {answer}) SELECT i, i, {answer}"
-        f" FROM numbers, (SELECT * FROM results WHERE id = {model.result_id}) model",
-        "changes (clinic_id, number, kind, capture_uid, device_id, at)"
-        f" SELECT {clinic.id}, i, 'result', {uuid}, '{clinic.device.id}', {time} FROM numbers",
-    ]
-    numbers = f"SELECT 100 UNION ALL SELECT i + 1 FROM numbers WHERE i < {CAPTURES + 99}"
-    with clinic.home.database.write() as session:
-        for insert in statements:
-            session.execute(text(f"WITH RECURSIVE numbers(i) AS ({numbers}) INSERT INTO {insert}"))
-        session.execute(text(f"UPDATE clinics SET last_change = {CAPTURES + 99}"))
-        if session.bind.name == "postgresql":
-            # Autovacuum does this in time. Nothing does it for SQLite.
-            session.execute(text("ANALYZE"))
 
 
 def rows_read(plan):
@@ -95,7 +53,7 @@ def test_no_list_reads_more_as_the_clinic_grows(home, monkeypatch):
         monkeypatch.setattr(worklist, "SEARCHED_PATIENTS", 50)
     clinic, engine = Practice(create_app(home)), home.database.engine
     photo, rare = clinic.photo(), clinic.add_device("Seldom used")
-    fill(clinic, photo, rare)
+    fill(home, photo, CAPTURES, rare_device=rare.id)
     epoch = clinic.get("/changes")["cursor"].partition("-")[0]
     paths = [
         "/api/v1/patients/N20000/results",

@@ -1,0 +1,1 @@
+"""Our speed beside the usual way, measured in one run. `docs/performance.md` has the method."""
