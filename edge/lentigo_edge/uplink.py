@@ -111,7 +111,7 @@ class Uplink:
                 replies.apply(db, identity.clinic, identity.device, reply)
         self.fault = None
         for reply in arrived:
-            if any(item.erased for item in (*reply.receipts, *reply.outcomes)):
+            if any(r.erased for r in reply.receipts) or any(o.erased for o in reply.outcomes):
                 outbox.flush_log()
             if reply.page:
                 if self._cloud_silent:

@@ -133,7 +133,7 @@ class Link:
             client.will_set(*self._will, qos=1)
         client.on_connect = lambda client, _, flags, reason, __: self._greet(client, reason)
         client.on_subscribe = lambda client, _, mid, reasons, __: self._settle(reasons[0])
-        client.on_message = lambda client, _, got: self._on_message(got.topic, got.payload)
+        client.on_message = lambda client, _, got: self._on_message(got.topic, bytes(got.payload))
         client.on_socket_open = lambda _, __, stream: _send_at_once(stream)
         client.connect(endpoint.host, endpoint.port, keepalive=KEEPALIVE_SECONDS)
         self._client, self._last_sent = client, None

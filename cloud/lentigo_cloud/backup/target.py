@@ -40,8 +40,9 @@ def target_home(present: Home, manifest: Manifest, options: dict[str, str]) -> H
         values = present.settings.model_dump()
     else:
         values = {k: v for k, v in manifest.settings.items() if k in Settings.model_fields}
+    values |= options
     try:
-        settings = Settings(**values | options)
+        settings = Settings(**values)
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")

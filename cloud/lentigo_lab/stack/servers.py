@@ -83,8 +83,9 @@ def postgresql() -> Iterator[PostgreSQL]:
     with tempfile.TemporaryDirectory(prefix="lentigo-postgresql-", dir=user and "/tmp") as name:
         data, secret = Path(name, "data"), Path(name, "password")
         secret.write_text(password)
-        for path in (name, secret) if user else ():
-            shutil.chown(path, user)
+        if user:
+            shutil.chown(name, user)
+            shutil.chown(secret, user)
         options = ["-U", "lentigo", "-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync"]
         made = subprocess.run(
             [initdb, "-D", data, "--pwfile", secret, *options],
