@@ -79,5 +79,8 @@ def time_steps(examiner: Examiner, photo: bytes, disk: Path, rounds: int) -> dic
             with outbox.write() as db:
                 entries.add(db, uuid4(), sample_capture(findings), picture)
 
-        steps = {"examine_ms": examiner.examine, "picture_ms": review_picture, "save_ms": save}
-        return median_ms(steps, [photo], rounds)
+        return median_ms(
+            {"examine_ms": examiner.examine, "picture_ms": review_picture, "save_ms": save},
+            [photo],
+            rounds,
+        )

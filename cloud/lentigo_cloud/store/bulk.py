@@ -6,7 +6,7 @@ would cost Python several times what the database needs, and such statements are
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 from sqlalchemy import (
@@ -37,6 +37,8 @@ from lentigo_cloud.store.tables.base import Packed, Table
 Rows = Sequence[Mapping[str, Any]]
 """At least one, each with the same columns."""
 
+Returned: TypeAlias = "Result[*tuple[Any, ...]]"
+
 _OFF = "enable_seqscan", "enable_hashjoin", "enable_mergejoin", "enable_material", "jit"
 _LOOK_UP = "SELECT " + ", ".join(f"set_config('{name}', 'off', true)" for name in _OFF)
 
@@ -59,10 +61,9 @@ def _spell_among(among: _Among, compiler: SQLCompiler, **options: Any) -> str:
 
 def among(attribute: InstrumentedAttribute[Any], values: list[Any] | str) -> ColumnElement[bool]:
     """`attribute.in_(values)`. A name stands for a list that the statement gets as a parameter."""
-    name, given = (values, {}) if isinstance(values, str) else (None, {"value": values})
-    array = bindparam(name, type_=ARRAY(attribute.type), **given)
-    listed = bindparam(name, expanding=True, **given)
-    return _Among(attribute == any_(array), attribute.in_(listed))
+    given: list[Any] = [values] if isinstance(values, str) else [None, values]
+    array = bindparam(*given, type_=ARRAY(attribute.type))
+    return _Among(attribute == any_(array), attribute.in_(bindparam(*given, expanding=True)))
 
 
 class _Texts(FunctionElement[str]):
@@ -92,7 +93,7 @@ def look_up_by_key(session: Session) -> None:
         connection.exec_driver_sql(_LOOK_UP).close()
 
 
-def insert_rows(session: Session, table: type[Table], rows: Rows, *returning: str) -> Result[Any]:
+def insert_rows(session: Session, table: type[Table], rows: Rows, *returning: str) -> Returned:
     """The result holds the columns named in `returning`, in no promised order."""
     session.flush()
     connection = session.connection()

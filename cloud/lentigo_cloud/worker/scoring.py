@@ -72,7 +72,7 @@ def _score_clinic(
 ) -> None:
     captures = session.execute(_scorable(*models.items()), {"clinic": clinic.id, "ids": ids}).all()
     found = session.execute(_RESULTS, {"ids": ids})
-    results = {(capture_id, model): Scored(*result) for capture_id, model, *result in found}
+    results = {(row.capture_id, row.model): Scored(row.id, row.triage) for row in found}
 
     unscored: dict[str, dict[int, Findings]] = defaultdict(dict)
     for capture_id, model, findings, _, _ in captures:
@@ -86,7 +86,7 @@ def _score_clinic(
             for capture_id, answer in zip(waiting, answers, strict=True)
         ]
         added = insert_rows(session, Result, rows, "capture_id", "id", "triage").all()
-        results |= {(capture_id, model): Scored(*result) for capture_id, *result in added}
+        results |= {(of, model): Scored(row_id, triage) for of, row_id, triage in added}
 
     scored, lesion_ids = {}, set()
     for capture_id, model, _, lesion_id, current in captures:

@@ -52,7 +52,7 @@ class _Side:
         with backlog.connect(device := self.devices[0]) as connection:
 
             def knock() -> int:
-                connection.sendall(*backlog.publications(device, findings, 1))
+                connection.sendall(backlog.publications(device, findings, 1)[0])
                 return self.scored()
 
             wait_for("a first result", knock, pause=0.5)

@@ -1,0 +1,41 @@
+"""Every benchmark at a tiny size, on the real servers. How fast they were is not judged here."""
+
+import json
+
+import keras
+import pytest
+from typer.testing import CliRunner
+
+from lentigo_lab.benchmarks import densenet, measuring, report
+from lentigo_lab.cli import app
+from lentigo_lab.papers.hosseinzadeh import extractors
+
+TINY = measuring.Effort(photos=1, devices=2, backlog=5, rounds=1, requests=2, stored=4000)
+
+
+def small_network(source):
+    """Converting the real one takes minutes."""
+    return keras.Sequential([keras.Input((224, 224, 3)), keras.layers.GlobalAveragePooling2D()])
+
+
+def test_bench_gives_every_key_and_the_figures_behind_it(monkeypatch, tmp_path):
+    monkeypatch.setattr(measuring, "Effort", lambda: TINY)
+    monkeypatch.setattr(densenet, "CACHE", tmp_path)
+    monkeypatch.setattr(extractors, "network", small_network)
+    monkeypatch.setattr("lentigo_shared.service.interrupt_on_sigterm", lambda: None)
+
+    done = CliRunner().invoke(app, ["bench", "--json"], catch_exceptions=False)
+
+    figures = json.loads(done.stdout)
+    assert [key for key in figures if key in report.TARGETS] == list(report.TARGETS)
+    assert all(value >= 0 for value in figures.values())
+    paces = figures["cloud_per_second"] / figures["cloud_baseline_per_second"]
+    assert figures["cloud_speedup"] == pytest.approx(paces, rel=0.02, abs=0.01)
+    assert figures["uplink_ratio"] == pytest.approx(270_000 / figures["message_bytes"], abs=0.01)
+    assert figures["uplink_ratio"] >= 200
+
+
+def test_a_verdict_knows_whether_more_or_less_is_better():
+    figures = {"edge_speedup": 1.9, "cloud_speedup": 10, "api_p95_ms": 25, "api_growth": 1.6}
+    verdicts = [row[-1] for row in report.rows(figures)]
+    assert verdicts == ["falls short", "reaches the goal", "holds", "falls short"]
