@@ -18,7 +18,7 @@ class BregmanSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(
-        self, limit: int = 512, delta: float = 0.1, divergence: Divergence = "euclidean"
+        self, limit: int = 384, delta: float = 0.1, divergence: Divergence = "euclidean"
     ) -> None:
         self.limit = limit
         self.delta = delta
