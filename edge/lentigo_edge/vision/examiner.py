@@ -34,11 +34,7 @@ class Examiner:
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         self._extractor_id = bundle.manifest.extractor
         self._extractor = Extractor(bundle, threads=threads)
-        gate = bundle.arrays("gate")
-        if "axes" in gate:  # The provisional bundle's form.
-            weights = gate["weights"] / gate["spread"]
-            gate = {"weights": weights, "limits": gate["limits"][1:] + weights @ gate["mean"]}
-        self._gate = Gate(**gate)
+        self._gate = Gate(**bundle.arrays("gate"))
         self._extracting = Lock()
 
     def examine(self, data: bytes, *, field_width_mm: float | None = None) -> Examination:
