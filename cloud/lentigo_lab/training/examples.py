@@ -115,6 +115,7 @@ def _batch(views: Sequence[Sequence[Image]], examples: Sequence[Example]) -> Bat
     return Batch(
         patches,
         np.tile(np.arange(patches.shape[1], dtype=np.int32), (len(views), 1)),
-        np.stack([to_patches(each, OUTLINE_CELLS) for each in cells]).astype(np.float32) / 255,
+        np.stack([to_patches(each, OUTLINE_CELLS) for each in cells]).astype(np.float32)
+        / np.float32(255),
         np.array([example.label for example in examples], np.int32),
     )

@@ -34,7 +34,7 @@ def fine_tune(
         tuner.restore(checkpoint)
         progress.console.print(f"Resuming after epoch {tuner.step // per_epoch}")
     chances = draw_chances(train)
-    drawn = np.bincount([example.label for example in train], chances, len(DIAGNOSES))
+    drawn = np.bincount([example.label for example in train], chances, len(DIAGNOSES)).astype(float)
     task = progress.add_task("Fine-tuning", total=steps, completed=tuner.step)
     for epoch in range(tuner.step // per_epoch + 1, recipe.epochs + 1):
         # Seeded by the epoch, so that a resumed run sees the same views as an unbroken one.
@@ -55,7 +55,8 @@ def fine_tune(
 
 def _check(tuner: Tuner, val: Sequence[Example], recipe: Recipe, drawn: metrics.Floats) -> str:
     """How the network's own heads do. `drawn` is each class's share of the training batches."""
-    logits, overlaps = [], []
+    logits = []
+    overlaps: list[float] = []
     for first in range(0, len(val), recipe.batch):
         batch = plain_batch(val[first : first + recipe.batch], recipe)
         classes, outline = (each.numpy() for each in tuner.predict(batch))

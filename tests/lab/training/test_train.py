@@ -5,6 +5,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+from msgspec.structs import asdict
 from rich.progress import Progress
 
 from lentigo_cloud.model import Classifier
@@ -34,6 +35,10 @@ def one_folder_per_class(folder, labels, count):
         for seed in range(offset * count, (offset + 1) * count):
             cv2.imwrite(folder / label / f"{seed}.png", spot(label, seed)[..., ::-1])
     return folder
+
+
+def test_the_defaults_are_those_of_the_shipped_bundle():
+    assert Bundle.open().manifest.recipe == asdict(Recipe())
 
 
 def test_photos_without_masks_become_a_bundle_that_a_device_runs(tmp_path, tiny_dinov2, capfd):
