@@ -37,7 +37,8 @@ FIGURES = {
     "accuracy": Figure(
         "Accuracy",
         lambda cases: metrics.accuracy(cases.truth, cases.called),
-        method="Of the label, the class with the highest calibrated probability. A refusal is wrong.",
+        method="Of the label, the class with the highest calibrated probability. "
+        "A refusal is wrong.",
     ),
     "specificity_at_95_sensitivity": Figure(
         "Specificity at 95% sensitivity for cancer",
@@ -83,7 +84,8 @@ FIGURES = {
         "Expected calibration error",
         lambda cases: metrics.expected_calibration_error(cases.truth, cases.probabilities),
         among=lambda cases: ~cases.refused,
-        method="Of the label's probability, in 15 equal bins, over assessed photos. Lower is better.",
+        method="Of the label's probability, in 15 equal bins, over assessed photos. "
+        "Lower is better.",
     ),
     "mean_jaccard": Figure(
         "Outline, mean Jaccard",
