@@ -94,4 +94,5 @@ def _losses(
 def _agree(stored: Sequence[float] | None, expected: Sequence[float] | None) -> bool:
     if stored is None or expected is None:
         return stored == expected
-    return all(isclose(a, b, abs_tol=1e-7) for a, b in zip(stored, expected, strict=True))
+    # In float32 the last decimals depend on the batch. Two captures differ by far more.
+    return all(isclose(a, b, abs_tol=1e-5) for a, b in zip(stored, expected, strict=True))
