@@ -9,6 +9,7 @@ from lentigo_cloud.model.triage import at_equal_priors
 from lentigo_lab.evaluation import metrics
 from lentigo_lab.evaluation.intervals import resamples
 from lentigo_lab.evaluation.metrics import Flags, Floats, Indices
+from lentigo_lab.papers.report import Row
 
 
 def binary_measures(truth: Flags, called: Flags) -> dict[str, float]:
@@ -53,16 +54,14 @@ def mean_auc(truth: Indices, probabilities: Floats) -> float:
 
 def with_interval(
     name: str, figure: Callable[[Indices], float], lesion: Indices, *, seed: int
-) -> dict[str, float]:
+) -> Row:
     """A figure of some rows, for all rows and with its 95% interval over resampled lesions."""
     draws = [figure(rows) for rows in resamples(lesion, seed=seed)]
     low, high = np.nanpercentile(draws, [2.5, 97.5]).tolist()
     return {name: figure(np.arange(len(lesion))), f"{name}_low": low, f"{name}_high": high}
 
 
-def binary_figures(
-    truth: Indices, chance: Floats, lesion: Indices, *, seed: int
-) -> dict[str, float]:
+def binary_figures(truth: Indices, chance: Floats, lesion: Indices, *, seed: int) -> Row:
     """A case is called positive from a chance of one half."""
     positive, called = truth == 1, chance >= 0.5
     right = positive == called
@@ -75,7 +74,7 @@ def binary_figures(
 
 def class_figures(
     truth: Indices, probabilities: Floats, lesion: Indices, *, priors: tuple[float, ...], seed: int
-) -> dict[str, float]:
+) -> Row:
     """Accuracy and balanced accuracy as `evaluate` takes them, for (n, 7) probabilities."""
     called, fairly = probabilities.argmax(axis=1), at_equal_priors(probabilities, priors).argmax(1)
     return {

@@ -36,7 +36,7 @@ def shuffled(samples: Sequence[Sample], *, seed: int) -> list[Sample]:
 
     A lesion's images stay together, so a sample has as many repeated lesions as the whole has.
     """
-    place = {}
+    place: dict[str, float] = {}
     for alike in group(samples, lambda sample: (sample.split, sample.label)).values():
         alike.sort(key=lambda sample: hashlib.sha256(f"{seed}:{sample.lesion!a}".encode()).digest())
         place |= {sample.image: rank / len(alike) for rank, sample in enumerate(alike)}

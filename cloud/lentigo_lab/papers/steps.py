@@ -53,8 +53,9 @@ def run(study: Study) -> dict[str, Table]:
         start = time.process_time()
         for photo in photos:
             step(photo)
+        head: Row = {"method": name, "cpu_ms": 1000 * (time.process_time() - start) / len(photos)}
         rows.append(
-            {"method": name, "cpu_ms": 1000 * (time.process_time() - start) / len(photos)}
+            head
             | compared("balanced_accuracy", balanced_accuracy, changed)
             | compared("cancer_auc", cancer_auc, changed)
         )

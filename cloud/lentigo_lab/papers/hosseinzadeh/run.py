@@ -93,7 +93,7 @@ def _best_extractor(study: Study, names: Sequence[str], *, crop: bool) -> tuple[
 
 def _tuned_selector(name: str, parts: Parts, seed: int) -> Tuned:
     """Its size is that with which an SVM does best."""
-    selector, grid = selectors(*parts.train.X.shape, seed=seed)[name]
+    selector, grid = selectors(len(parts.train.X), parts.train.X.shape[1], seed)[name]
     judged = Pipeline([*selector.steps, ("judge", clone(classifiers(seed)["SVM"][0]))])
     tuned = tune(judged, grid, parts)
     return tuned._replace(model=tuned.model[:-1])
@@ -105,7 +105,7 @@ def _scored(chances: dict[str, Floats], parts: Parts, seed: int) -> list[Row]:
     # The images are in a seeded random order, so the first of each side are a fair sample.
     halves = np.concatenate([np.flatnonzero(test.y == side)[:even] for side in (0, 1)])
     return [
-        {"method": name, "on": subset, "images": len(rows)}
+        Row(method=name, on=subset, images=len(rows))
         | binary_figures(test.y[rows], chance[rows], test.lesion[rows], seed=seed)
         for subset, rows in [("all", np.arange(len(test.y))), ("balanced", halves)]
         for name, chance in chances.items()

@@ -60,7 +60,8 @@ class CopheneticNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.means_ = np.array([features[names == name].mean(axis=0) for name in self.classes_])
         pieces = hinges(correlations(features, self.means_))
         self.centre_, self.spread_ = pieces.mean(axis=0), pieces.std(axis=0) + 0.01
-        inputs, target = self._inputs(features), np.float32(names[:, None] == self.classes_)
+        inputs = self._inputs(features)
+        target = np.asarray(names[:, None] == self.classes_, np.float32)
         shapes = [
             (inputs.shape[1], self.hidden),
             (self.hidden,) * 2,

@@ -17,7 +17,7 @@ from lentigo_lab.papers.sivakumar.pixels import SHAPES, Hmnist, from_photos
 from lentigo_lab.papers.sivakumar.printed import CloseSelector, CopheneticNetwork
 from lentigo_lab.papers.sivakumar.reading import ServedReading
 from lentigo_lab.papers.study import Parts, Study
-from lentigo_lab.papers.tuning import Estimator, Tuned, fitted, inflation, probabilities, tune
+from lentigo_lab.papers.tuning import Estimator, Grid, Tuned, fitted, inflation, probabilities, tune
 from lentigo_shared.diagnoses import DIAGNOSES
 from lentigo_shared.errors import LentigoError
 
@@ -106,7 +106,7 @@ def _methods(parts: Parts, divergence: Divergence, seed: int) -> dict[str, Tuned
 
 def _ablations(methods: dict[str, Tuned], parts: Parts) -> dict[str, Tuned]:
     """Each method less one half, at the whole method's settings."""
-    changes = {
+    changes: dict[tuple[str, str], Grid] = {
         (PRINTED, "selection"): {"select__share": [1]},
         (PRINTED, "recurrence"): {"net__steps": [1]},
         (READING, "selection"): {"selection": [False]},
