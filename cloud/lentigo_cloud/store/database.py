@@ -61,7 +61,9 @@ def _engine(url: URL, **connect_args: object) -> Engine:
 
 def _postgresql(url: str) -> Engine:
     address = make_url(url).set(drivername="postgresql+psycopg")
-    return _engine(address, connect_timeout=5, client_encoding="utf8")
+    # A host that dies without a word would otherwise hold up a batch for two hours.
+    silence = {"keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 60_000}
+    return _engine(address, connect_timeout=5, client_encoding="utf8", **silence)
 
 
 def _sqlite(path: Path) -> Engine:
