@@ -13,7 +13,7 @@ demo: .venv-lab/installed
 
 test: .venv-dev/installed
 	@.ci/packages
-	.venv-dev/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	.venv-dev/bin/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 check: .venv-dev/installed
 	.venv-dev/bin/ruff check
