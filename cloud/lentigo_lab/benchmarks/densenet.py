@@ -38,16 +38,21 @@ def _convert() -> bytes:
 
     from lentigo_lab.papers.hosseinzadeh import extractors
 
-    module = tf.Module()
     try:
-        module.network = extractors.network(extractors.EXTRACTORS["densenet201"])
+        network = extractors.network(extractors.EXTRACTORS["densenet201"])
     except LentigoError:
         # Offline. The same layers take no longer with random weights.
-        module.network = keras.applications.DenseNet201(False, weights=None, pooling="avg")
-    module.extract = tf.function(
-        lambda image: {"features": module.network(image, training=False)},
-        input_signature=[tf.TensorSpec((1, CROP_SIDE, CROP_SIDE, 3), name="image")],
-        autograph=False,
-    )
+        network = keras.applications.DenseNet201(False, weights=None, pooling="avg")
+    variables = network.trainable_variables, network.non_trainable_variables
+    weights = [[variable.numpy() for variable in group] for group in variables]
+
+    def extract(image: tf.Tensor) -> dict[str, tf.Tensor]:
+        # As constants, or LiteRT would read and rearrange every weight for each photo.
+        constants = [[tf.constant(value) for value in group] for group in weights]
+        return {"features": network.stateless_call(*constants, image, training=False)[0]}
+
+    module = tf.Module()
+    signature = [tf.TensorSpec((1, CROP_SIDE, CROP_SIDE, 3), name="image")]
+    module.extract = tf.function(extract, input_signature=signature, autograph=False)
     function = module.extract.get_concrete_function()
     return bytes(tf.lite.TFLiteConverter.from_concrete_functions([function], module).convert())

@@ -4,6 +4,7 @@ import json
 
 import keras
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 from typer.testing import CliRunner
 
 from lentigo_lab.benchmarks import densenet, measuring, report
@@ -15,7 +16,8 @@ TINY = measuring.Effort(photos=1, devices=2, backlog=5, rounds=1, requests=2, st
 
 def small_network(source):
     """Converting the real one takes minutes."""
-    return keras.Sequential([keras.Input((224, 224, 3)), keras.layers.GlobalAveragePooling2D()])
+    layers = [keras.layers.BatchNormalization(), keras.layers.GlobalAveragePooling2D()]
+    return keras.Sequential([keras.Input((224, 224, 3)), *layers])
 
 
 def test_bench_gives_every_key_and_the_figures_behind_it(monkeypatch, tmp_path):
@@ -33,6 +35,9 @@ def test_bench_gives_every_key_and_the_figures_behind_it(monkeypatch, tmp_path):
     assert figures["cloud_speedup"] == pytest.approx(paces, rel=0.02, abs=0.01)
     assert figures["uplink_ratio"] == pytest.approx(270_000 / figures["message_bytes"], abs=0.01)
     assert figures["uplink_ratio"] >= 200
+    [baseline] = tmp_path.glob("*.tflite")
+    operations = {op["op_name"] for op in Interpreter(str(baseline))._get_ops_details()}
+    assert "READ_VARIABLE" not in operations, "unfrozen weights would slow the baseline"
 
 
 def test_a_verdict_knows_whether_more_or_less_is_better():
