@@ -37,7 +37,7 @@ def information_ratio(X: Floats, labels: NDArray[np.integer], divergence: Diverg
 def select_features(
     X: Floats, labels: NDArray[np.integer], *, divergence: Divergence, delta: float, limit: int
 ) -> NDArray[np.intp]:
-    """At most `limit` columns, best first, none within a mean divergence `delta` of a better one."""
+    """At most `limit` columns, best first, none within mean divergence `delta` of a better one."""
     if divergence == "euclidean":
         X = (X - X.mean(axis=0)) / (X.std(axis=0) + _TINY)
     elif (X < 0).any():
