@@ -61,9 +61,12 @@ def _spell_among(among: _Among, compiler: SQLCompiler, **options: Any) -> str:
 
 def among(attribute: InstrumentedAttribute[Any], values: list[Any] | str) -> ColumnElement[bool]:
     """`attribute.in_(values)`. A name stands for a list that the statement gets as a parameter."""
-    given: list[Any] = [values] if isinstance(values, str) else [None, values]
-    array = bindparam(*given, type_=ARRAY(attribute.type))
-    return _Among(attribute == any_(array), attribute.in_(bindparam(*given, expanding=True)))
+    name, known = (values, None) if isinstance(values, str) else (None, values)
+    array = bindparam(name, known, type_=ARRAY(attribute.type), required=known is None)
+    return _Among(
+        attribute == any_(array),
+        attribute.in_(bindparam(name, known, expanding=True, required=known is None)),
+    )
 
 
 class _Texts(FunctionElement[str]):

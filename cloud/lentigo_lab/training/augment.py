@@ -81,7 +81,7 @@ def _refocus(view: Image, random: Generator) -> Image:
 
 def _vignette(height: int, width: int, random: Generator) -> NDArray[np.float32]:
     """Light from 0 to 1: dim corners, or the black tube of a dermatoscope."""
-    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     dy, dx = random.uniform(-0.06, 0.06, 2)
     radius = np.hypot((y + dy) * random.uniform(0.75, 1), x + dx)
     edge = (radius - random.uniform(0.8, 1.25)) / random.uniform(0.03, 0.4)
