@@ -95,6 +95,16 @@ def running(child: Child) -> Iterator[Child]:
         stop_all([child])
 
 
+@contextmanager
+def deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal sends Ctrl-C to a whole group. Processes started in this block ignore it."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def stop_all(children: Iterable[Child], *, patience: float = 10) -> None:
     children = list(children)
     for child in children:

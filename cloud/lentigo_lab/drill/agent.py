@@ -1,7 +1,6 @@
 """An agent's process: the device's own outbox and uplink, with the drill at its station."""
 
 import os
-import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -77,7 +76,6 @@ class Station:
 
 def main(home: Path, port: int, calls: Connection, link: Callable[..., UnrulyLink]) -> None:
     """Serve calls until the drill's end of the pipe closes, which it does however it ends."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(os.open(home / "agent.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), 2)
     start_logging("agent")
     with presence.claim(home):

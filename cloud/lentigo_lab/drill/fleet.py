@@ -3,6 +3,7 @@
 import multiprocessing
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -12,6 +13,7 @@ from lentigo_edge.identity import Identity
 from lentigo_lab.drill import agent
 from lentigo_lab.drill.mischief import UnrulyLink
 from lentigo_lab.drill.proxy import Proxy
+from lentigo_shared.children import deaf_to_ctrl_c
 from lentigo_shared.errors import LentigoError
 
 T = TypeVar("T")
@@ -19,6 +21,12 @@ T = TypeVar("T")
 # Importing once for all agents saves a second of processor time at each start.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["lentigo_lab.cli", agent.__name__])
+
+
+def prepare_agents() -> None:
+    """Start the process that agents are forked from, so that Ctrl-C spares even a newborn one."""
+    with deaf_to_ctrl_c():
+        forkserver.ensure_running()
 
 
 class KilledError(Exception):

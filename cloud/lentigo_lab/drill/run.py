@@ -13,7 +13,7 @@ from lentigo_cloud.fleet.clinics import add_clinic
 from lentigo_cloud.store.tables.delivery import RejectedMessage
 from lentigo_cloud.store.tables.records import Capture, Picture
 from lentigo_lab.drill.cloud import running_cloud
-from lentigo_lab.drill.fleet import Agent
+from lentigo_lab.drill.fleet import Agent, prepare_agents
 from lentigo_lab.drill.nurse import Nurse, examined_photos
 from lentigo_lab.drill.plan import Plan
 from lentigo_lab.drill.proxy import Proxy
@@ -69,6 +69,7 @@ def run_drill(
 
 @contextmanager
 def _set_up(plan: Plan, folder: Path, stop: threading.Event) -> Iterator[Drill]:
+    prepare_agents()
     with ExitStack() as stack:
         cloud = stack.enter_context(
             running_cloud(folder, on_servers=plan.servers, clinic=CLINICS[0])

@@ -2,7 +2,6 @@
 
 import math
 import multiprocessing
-import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from lentigo_lab.simulator.crew import Connected, Job
 from lentigo_lab.simulator.shots import Shot
 from lentigo_lab.simulator.tally import Tally
 from lentigo_shared.bundle import Bundle
+from lentigo_shared.children import deaf_to_ctrl_c
 from lentigo_shared.errors import LentigoError
 
 
@@ -90,10 +90,8 @@ def _crews(size: int) -> Iterator[list[Connection]]:
         for _ in range(size):
             ours, theirs = context.Pipe()
             process = context.Process(target=crew.serve, args=(theirs,))
-            # A terminal sends Ctrl-C to them too, and they inherit that it is ignored.
-            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            process.start()
-            signal.signal(signal.SIGINT, handler)
+            with deaf_to_ctrl_c():
+                process.start()
             theirs.close()
             pipes.append(ours)
             processes.append(process)

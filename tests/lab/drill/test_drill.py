@@ -84,7 +84,7 @@ def test_ctrl_c_leaves_no_process_and_no_file(tmp_path_factory):
         listed = subprocess.run(["ps", "-o", "stat=", "-s", str(process.pid)], capture_output=True)
         return [state for state in listed.stdout.split() if not state.startswith(b"Z")]
 
-    assert process.returncode == 130
+    assert process.returncode == 130, errors
     assert "Traceback" not in errors
     assert list(scratch.iterdir()) == []
     eventually(lambda: not left_over())
