@@ -2,26 +2,19 @@
 
 import pytest
 
-from lentigo_cloud.web.app import create_app
-from lentigo_lab.stack.local import new_cloud
+from tests.support.application import application
 from tests.support.browser import chromium, new_page  # noqa: F401
 from tests.support.practice import Practice
 
 
-def _application(folder, database_url=None):
-    home = new_cloud(folder, database_url=database_url)
-    yield create_app(home)
-    home.database.engine.dispose()
-
-
 @pytest.fixture(scope="session")
 def sqlite_app(tmp_path_factory):
-    yield from _application(tmp_path_factory.mktemp("cases"))
+    yield from application(tmp_path_factory.mktemp("cases"))
 
 
 @pytest.fixture(scope="session")
 def postgresql_app(tmp_path_factory, postgresql):
-    yield from _application(tmp_path_factory.mktemp("cases"), postgresql.new_database())
+    yield from application(tmp_path_factory.mktemp("cases"), postgresql.new_database())
 
 
 @pytest.fixture

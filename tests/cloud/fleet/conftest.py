@@ -9,8 +9,8 @@ from lentigo_cloud.fleet.models import releases
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic, Device
 from lentigo_cloud.web.app import create_app
-from lentigo_lab.stack.local import new_cloud
 from lentigo_shared.messages import Health, Sync
+from tests.support.application import application
 from tests.support.browser import chromium, new_page  # noqa: F401
 from tests.support.practice import Practice
 from tests.support.records import deliver
@@ -39,20 +39,14 @@ class Ward(Practice):
         return self.get(f"/devices/{device.id}")
 
 
-def _application(folder, database_url=None):
-    home = new_cloud(folder, database_url=database_url)
-    yield create_app(home)
-    home.database.engine.dispose()
-
-
 @pytest.fixture(scope="module")
 def sqlite_app(tmp_path_factory):
-    yield from _application(tmp_path_factory.mktemp("fleet"))
+    yield from application(tmp_path_factory.mktemp("fleet"))
 
 
 @pytest.fixture(scope="module")
 def postgresql_app(tmp_path_factory, postgresql):
-    yield from _application(tmp_path_factory.mktemp("fleet"), postgresql.new_database())
+    yield from application(tmp_path_factory.mktemp("fleet"), postgresql.new_database())
 
 
 @pytest.fixture
