@@ -3,10 +3,13 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from typing import Annotated
 
 import typer
 
 from lentigo_shared.errors import LentigoError
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def program(summary: str) -> typer.Typer:

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from lentigo_cloud.cli.acting import acting
-from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption, JsonOption
-from lentigo_shared.console import print_table
+from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
+from lentigo_shared.console import JsonOption, print_table
 from lentigo_shared.errors import LentigoError
 
 

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption, JsonOption
+from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption
+from lentigo_shared.console import JsonOption
 
 
 def backup(

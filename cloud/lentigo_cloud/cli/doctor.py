@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption, JsonOption
+from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption
+from lentigo_shared.console import JsonOption
 from lentigo_shared.doctor import examine, report
 
 

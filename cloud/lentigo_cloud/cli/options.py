@@ -19,4 +19,3 @@ HomeOption = Annotated[
 ClinicOption = Annotated[
     str | None, typer.Option("--clinic", help="The clinic's name. Not needed while there is one.")
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

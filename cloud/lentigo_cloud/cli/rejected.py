@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption, JsonOption
-from lentigo_shared.console import print_table, program
+from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption
+from lentigo_shared.console import JsonOption, print_table, program
 from lentigo_shared.errors import LentigoError
 
 if TYPE_CHECKING:

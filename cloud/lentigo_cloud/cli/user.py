@@ -8,8 +8,8 @@ import typer
 
 from lentigo_cloud.access.callers import Role
 from lentigo_cloud.cli.acting import acting
-from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption, JsonOption
-from lentigo_shared.console import print_table, program
+from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
+from lentigo_shared.console import JsonOption, print_table, program
 
 if TYPE_CHECKING:
     from lentigo_cloud.store.tables.people import User

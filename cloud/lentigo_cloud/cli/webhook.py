@@ -7,8 +7,8 @@ from uuid import uuid4
 import typer
 
 from lentigo_cloud.cli.acting import acting
-from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption, JsonOption
-from lentigo_shared.console import print_table, program
+from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
+from lentigo_shared.console import JsonOption, print_table, program
 from lentigo_shared.errors import UnavailableError
 
 app = program("Tell other systems of each urgent result.")

@@ -1,11 +1,11 @@
 """`run` and `status`."""
 
 import json
-from typing import Annotated
 
 import typer
 
 from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption
+from lentigo_shared.console import JsonOption
 
 
 def run(home: HomeOption = DEFAULT_HOME) -> None:
@@ -19,7 +19,7 @@ def run(home: HomeOption = DEFAULT_HOME) -> None:
 
 def status(
     home: HomeOption = DEFAULT_HOME,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Show the link and the backlog."""
     from datetime import UTC, datetime

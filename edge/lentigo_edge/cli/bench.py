@@ -6,8 +6,8 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption, JsonOption
-from lentigo_shared.console import print_table
+from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption
+from lentigo_shared.console import JsonOption, print_table
 
 
 def bench(

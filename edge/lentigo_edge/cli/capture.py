@@ -11,6 +11,7 @@ from typer import Option
 
 from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption
 from lentigo_shared.clinical import History, Sex, Side, Site
+from lentigo_shared.console import JsonOption
 from lentigo_shared.diagnoses import DIAGNOSES
 from lentigo_shared.errors import LentigoError
 
@@ -32,7 +33,7 @@ def capture(
     bleeding: Annotated[bool | None, Option("--bleeding/--not-bleeding")] = None,
     consent: Annotated[bool, Option("--consent", help="The picture may be sent.")] = False,
     wait: Annotated[float, Option(min=0, help="Seconds to wait for the result.")] = 20,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Take one photo through the device, and show the result."""

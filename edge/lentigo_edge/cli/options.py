@@ -13,4 +13,3 @@ HomeOption = Annotated[
         "--home", metavar="DIR", envvar="LENTIGO_EDGE_HOME", help="The folder of settings and data."
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
