@@ -16,14 +16,17 @@ from lentigo_shared.findings import Assessment, Findings
 
 # float32 is three times as fast as float64. The 7th decimal can depend on the rest of the batch.
 _DECIMALS = 8
-_BLOCK = 72
+_BLOCK = 128
 """So many captures at a time stay in the processor's cache."""
 
 
 def calibrated_probabilities(arrays: Mapping[str, NDArray[Any]], features: Floats) -> Floats:
     """(n, 7) for the extractor's (n, feature_count) features: select, regress, calibrate."""
-    standard = standardise(arrays, features.take(arrays["selected"], axis=1))
-    logits, _ = forward(arrays, standard, keep=1)
+    return _from_selected(arrays, features.take(arrays["selected"], axis=1))
+
+
+def _from_selected(arrays: Mapping[str, NDArray[Any]], selected: Floats) -> Floats:
+    logits, _ = forward(arrays, standardise(arrays, selected), keep=1)
     return softmax(logits / arrays["temperature"] + arrays["shift"])
 
 
@@ -68,11 +71,11 @@ class Classifier:
                 )
             if len(each.features) != count:
                 raise LentigoError(f"Expected {count} features, and got {len(each.features)}")
-        values = np.frombuffer(b"".join(each.features for each in findings), np.int8)
-        rows = values.reshape(-1, count)
+        values = np.frombuffer(b"".join([each.features for each in findings]), np.int8)
+        rows = values.reshape(-1, count).take(self._arrays["selected"], axis=1)
         scales = np.array([each.scale for each in findings], np.float32)
         found = np.empty((len(rows), len(DIAGNOSES)))
         for start in range(0, len(rows), _BLOCK):
             block = slice(start, start + _BLOCK)
-            found[block] = calibrated_probabilities(self._arrays, rows[block] * scales[block, None])
+            found[block] = _from_selected(self._arrays, rows[block] * scales[block, None])
         return found

@@ -21,6 +21,8 @@ from lentigo_cloud.model.bregman import Floats
 
 STEPS = 3
 KNOTS = np.array([0.0, 0.3, 0.6], np.float32)
+MOST_EMPHASIS = 2
+"""Feedback multiplies a feature by 0 to this."""
 
 
 class Step(NamedTuple):
@@ -60,13 +62,13 @@ def forward(
 
 def _steps(weights: Mapping[str, Floats], standard: Floats) -> Iterator[Step]:
     state: Floats = np.zeros((len(standard), len(weights["recurrent"])), standard.dtype)
-    emphasis, weighted = state[:, :1], standard
+    emphasis, weighted = state[:, :1] + 1, standard
     pieces, knots = np.divmod(np.arange(len(weights["hinge"])), len(KNOTS))
     for number in range(STEPS):
         if number:
             emphasis = state @ weights["feedback"]
-            weighted = np.tanh(emphasis, out=emphasis) * standard
-            weighted += standard
+            emphasis += 1
+            weighted = emphasis.clip(0, MOST_EMPHASIS, out=emphasis) * standard
         length = _centred_length(weighted)
         # The prototypes are centred, so the rows need not be.
         correlations = weighted @ weights["prototypes"].T / length

@@ -11,7 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lentigo_cloud.model.bregman import Floats
-from lentigo_cloud.model.recurrent import KNOTS, forward, softmax, standardise
+from lentigo_cloud.model.recurrent import KNOTS, MOST_EMPHASIS, forward, softmax, standardise
 from lentigo_lab.training.pieces import prototypes
 
 _BATCH = 256
@@ -128,7 +128,7 @@ def gradients(weights: Mapping[str, Floats], standard: Floats, target: Floats) -
         to_direction = to_hinges.reshape(len(target), -1, len(KNOTS)).sum(2) @ weights["prototypes"]
         along = (to_direction * step.direction).sum(axis=1, keepdims=True)
         to_row = (to_direction - along * step.direction) / step.length
-        to_emphasis = to_row * standard * (1 - step.emphasis**2)
+        to_emphasis = to_row * standard * ((step.emphasis > 0) & (step.emphasis < MOST_EMPHASIS))
         slopes["hinge"] += step.hinges.T @ to_sum
         slopes["recurrent"] += before.T @ to_sum
         slopes["feedback"] += before.T @ to_emphasis
