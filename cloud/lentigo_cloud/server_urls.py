@@ -2,7 +2,7 @@
 
 from urllib.parse import parse_qs, urlsplit
 
-from lentigo_shared.enrolment import is_loopback
+from lentigo_shared.ports import is_loopback
 
 
 def postgresql_url(url: str) -> str:

@@ -15,11 +15,12 @@ from lentigo_cloud.pki.servers import internal_file, server_file
 from lentigo_cloud.settings import Settings
 from lentigo_cloud.store.tables.fleet import Clinic, Deployment, Model
 from lentigo_shared.bundle import Bundle
-from lentigo_shared.enrolment import is_loopback
 from lentigo_shared.errors import ConflictError, LentigoError
 from lentigo_shared.files import private_folder, write_whole
+from lentigo_shared.ports import is_loopback
 from lentigo_shared.releases import Release
 from lentigo_shared.settings import FILE_NAME
+from lentigo_shared.validation import option_error
 
 
 def set_up(home: Home, *, clinic: str = "Clinic") -> Clinic:
@@ -65,9 +66,7 @@ def with_settings(home: Home, **options: str | int | None) -> Home:
     try:
         settings = Settings.model_validate(home.settings.model_dump() | chosen)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = first["msg"].removeprefix("Value error, ")
-        raise LentigoError(f"--{str(first['loc'][0]).replace('_', '-')}: {cause}") from error
+        raise option_error(error.errors()) from error
     file = home.path / FILE_NAME
     if file.exists() and settings != home.settings:
         raise ConflictError(f"{file} exists, with other values. Change them there.")

@@ -6,8 +6,8 @@ from typing import Any
 
 import httpx
 
-from lentigo_shared.enrolment import is_loopback
 from lentigo_shared.errors import DeniedError, LentigoError, UnavailableError
+from lentigo_shared.ports import is_loopback
 
 TIMEOUT_SECONDS = 10.0
 USUAL_PORT = 8750

@@ -5,7 +5,6 @@ import hashlib
 import re
 import textwrap
 from dataclasses import dataclass
-from ipaddress import ip_address
 from typing import Self
 from uuid import UUID
 
@@ -82,11 +81,3 @@ def fingerprint(authority: x509.Certificate) -> bytes:
 def statement(device: str, method: str, path: str) -> bytes:
     """What a device signs to make a request. It holds no time: the device may not know it."""
     return f"lentigo {device} {method} {path}".encode()
-
-
-def is_loopback(host: str) -> bool:
-    """Whether the host is this machine, the one place where HTTP needs no TLS."""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

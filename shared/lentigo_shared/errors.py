@@ -19,3 +19,8 @@ class DeniedError(LentigoError):
 
 class UnavailableError(LentigoError):
     """The cause can pass, such as a full disk or a rate limit: try again later."""
+
+
+def first_line(error: BaseException) -> str:
+    """The cause as a library or its driver names it. Later lines can quote a patient's record."""
+    return str(getattr(error, "orig", error)).partition("\n")[0]

@@ -1,8 +1,13 @@
-"""Listening sockets, with one clear line for a port that cannot be had."""
+"""Sockets on this machine, with one clear line for a port that cannot be had."""
 
+import resource
 import socket
+from contextlib import suppress
+from ipaddress import ip_address
 
 from lentigo_shared.errors import LentigoError
+
+_OPEN_FILES = 65_536
 
 
 def listen(host: str, port: int, *, setting: str) -> socket.socket:
@@ -30,3 +35,19 @@ def is_listening(host: str, port: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def is_loopback(host: str) -> bool:
+    """Whether the host is this machine, the one place where HTTP needs no TLS."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def allow_many_connections() -> None:
+    """Each device takes a file descriptor, and the usual limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from lentigo_shared.errors import LentigoError
+from lentigo_shared.validation import first_fault
 
 FILE_NAME = "settings.toml"
 
@@ -26,13 +27,9 @@ class HomeSettings(BaseSettings):
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise LentigoError(f"{path} is not valid TOML: {error}") from error
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-            name = "".join(f"{part}: " for part in first["loc"][:1])
-            raise LentigoError(
-                f"Wrong setting in {path} or the environment: "
-                f"{name}{cause.removeprefix('Value error, ')}"
-            ) from error
+            field, cause = first_fault(error.errors(), noun="setting")
+            fault = ": ".join([*field[:1], cause])
+            raise LentigoError(f"Wrong setting in {path} or the environment: {fault}") from error
 
     @classmethod
     def settings_customise_sources(

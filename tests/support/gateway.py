@@ -45,7 +45,7 @@ class Gateway:
 
     def revoke(self, identity):
         with self.home.database.write() as session:
-            revoke_device(self.home, session, session.get_one(Device, identity.device))
+            revoke_device(session, session.get_one(Device, identity.device))
 
     def insider(self, *subscriptions):
         """A client of the internal listener, as ingest and the workers are."""

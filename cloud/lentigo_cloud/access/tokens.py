@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.access.callers import Caller, Scope
 from lentigo_cloud.access.passwords import hash_secret
-from lentigo_cloud.access.users import clean_name
 from lentigo_cloud.backup.journal import note_access
+from lentigo_cloud.names import clean_name
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.people import Token

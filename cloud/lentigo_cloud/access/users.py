@@ -12,6 +12,7 @@ from lentigo_cloud.access.callers import Role
 from lentigo_cloud.access.passwords import hash_password, new_password
 from lentigo_cloud.backup.journal import note_access
 from lentigo_cloud.cases.changes import lock_clinic
+from lentigo_cloud.names import clean_name
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.people import SignIn, SignInLink, User
@@ -20,14 +21,6 @@ from lentigo_shared.errors import ConflictError, LentigoError, NotFoundError
 
 def login_key(typed: str) -> str:
     return unicodedata.normalize("NFC", typed.strip().casefold())
-
-
-def clean_name(typed: str) -> str:
-    name = " ".join(typed.split())
-    # Persian and Indic names need the two joiners, which do not count as printable.
-    if not 0 < len(name) <= 100 or not re.sub("[\u200c\u200d]", "", name).isprintable():
-        raise LentigoError("A name has 1 to 100 printable characters.")
-    return name
 
 
 def add_user(

@@ -17,7 +17,7 @@ from sqlalchemy.schema import AddConstraint, DropConstraint
 from lentigo_cloud.backup.archive import Row
 from lentigo_cloud.store.schema import REVISIONS, revision_of
 from lentigo_cloud.store.tables import base
-from lentigo_shared.errors import LentigoError
+from lentigo_shared.errors import LentigoError, first_line
 
 _AS_IN_SQLITE = {
     DateTime: "to_char({} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')",
@@ -103,12 +103,10 @@ def quoted(connection: Connection, name: str) -> str:
 
 @contextmanager
 def plain_errors(failure: str) -> Iterator[None]:
-    """A driver's first line names the cause; later ones can quote a patient's record."""
     try:
         yield
     except (exc.DBAPIError, psycopg.Error, sqlite3.Error) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise LentigoError(f"{failure}: {cause}") from error
+        raise LentigoError(f"{failure}: {first_line(error)}") from error
 
 
 def _cursor(connection: Connection) -> Any:

@@ -15,6 +15,7 @@ from lentigo_cloud.home import Home
 from lentigo_cloud.settings import Settings
 from lentigo_shared.errors import ConflictError, LentigoError, UnavailableError
 from lentigo_shared.settings import FILE_NAME
+from lentigo_shared.validation import option_error, option_name
 
 SERVERS = ("database_url", "queue_url", "broker_host", "journal_folder")
 """Settings that lead out of a home. A copy that took them over would write into the original."""
@@ -44,12 +45,10 @@ def target_home(present: Home, manifest: Manifest, options: dict[str, str]) -> H
     try:
         settings = Settings(**values)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = first["msg"].removeprefix("Value error, ")
-        raise LentigoError(f"{_option(str(first['loc'][0]))}: {cause}") from error
+        raise option_error(error.errors()) from error
     for name, value in options.items():
         if os.environ.get(f"LENTIGO_CLOUD_{name.upper()}", value) != value:
-            raise LentigoError(f"LENTIGO_CLOUD_{name.upper()} contradicts {_option(name)}.")
+            raise LentigoError(f"LENTIGO_CLOUD_{name.upper()} contradicts {option_name(name)}.")
     if str(present.path) != manifest.home:
         servers = servers_of(settings)
         for name in ("database_url", "queue_url"):
@@ -60,7 +59,7 @@ def target_home(present: Home, manifest: Manifest, options: dict[str, str]) -> H
             ):
                 raise ConflictError(
                     f"The settings or the environment name {servers[name]}, which {manifest.home} "
-                    f"uses. Give {_option(name)}: another server, or this one if you mean it."
+                    f"uses. Give {option_name(name)}: another server, or this one if you mean it."
                 )
     return Home(present.path, settings)
 
@@ -136,7 +135,3 @@ def _without_secrets(value: str) -> str:
         return value
     url = urlsplit(value)
     return f"{url.scheme.partition('+')[0]}://{url.netloc.rpartition('@')[2]}{url.path}"
-
-
-def _option(setting: str) -> str:
-    return f"--{setting.replace('_', '-')}"

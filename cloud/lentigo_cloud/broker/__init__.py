@@ -4,15 +4,10 @@ Devices come to one, as whoever their certificate names. The cloud's own process
 other, which trusts another authority.
 """
 
-import resource
-from contextlib import suppress
-
 from lentigo_cloud.broker.listeners import check_settings, listeners
 from lentigo_cloud.home import Home
-from lentigo_shared.ports import listen
+from lentigo_shared.ports import allow_many_connections, listen
 from lentigo_shared.service import stop_signal
-
-_OPEN_FILES = 65_536
 
 
 def serve(home: Home) -> None:
@@ -22,7 +17,7 @@ def serve(home: Home) -> None:
     check_settings(settings)
     for listener in listeners(home):
         listen(listener.address, listener.port, setting=listener.setting).close()
-    _allow_many_connections()
+    allow_many_connections()
     if settings.broker == "embedded":
         from lentigo_cloud.broker import embedded
 
@@ -31,11 +26,3 @@ def serve(home: Home) -> None:
         from lentigo_cloud.broker import mosquitto
 
         mosquitto.run(home, stop)
-
-
-def _allow_many_connections() -> None:
-    """Each device takes a file descriptor, and the usual limit is 1,024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-    with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

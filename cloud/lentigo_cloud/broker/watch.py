@@ -11,7 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from lentigo_cloud.home import Home
 from lentigo_cloud.pki.servers import CHECK_SECONDS
 from lentigo_cloud.store.tables.fleet import Device
-from lentigo_shared.errors import LentigoError
+from lentigo_shared.errors import LentigoError, first_line
 from lentigo_shared.files import write_whole
 
 POLL_SECONDS = 0.25
@@ -59,7 +59,7 @@ class Watch:
                 self.revoked |= found
                 write_whole(self._copy, "\n".join(sorted(self.revoked)).encode())
         except (OSError, LentigoError, SQLAlchemyError) as error:
-            fault = str(error).partition("\n")[0]
+            fault = first_line(error)
             if self._fault is None:
                 log.warning("Revocations cannot be followed; those known still hold. %s", fault)
         self._fault = fault

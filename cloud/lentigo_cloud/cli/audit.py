@@ -8,7 +8,7 @@ import typer
 from lentigo_cloud.cli.acting import acting
 from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
 from lentigo_shared.console import JsonOption, print_table
-from lentigo_shared.errors import LentigoError
+from lentigo_shared.validation import option_error
 
 
 def _only(meaning: str, metavar: str) -> Any:
@@ -39,8 +39,7 @@ def audit(
     try:
         wanted = AuditFilter.model_validate(records | span | {"action": action and action.lower()})
     except ValidationError as error:
-        first = error.errors()[0]
-        raise LentigoError(f"--{first['loc'][0]}: {first['msg']}") from error
+        raise option_error(error.errors()) from error
     with acting(home, clinic, writing=False) as (_, session, caller):
         lines, last = search_audit(session, caller.clinic_id, wanted)
     if as_json:

@@ -72,7 +72,7 @@ def revoke(which: Which, clinic: ClinicOption = None, home: HomeOption = DEFAULT
     cloud = Home.open(home)
     with cloud.database.write() as session:
         device = find_device(session, find_clinic(session, clinic), which)
-        revoke_device(cloud, session, device)
+        revoke_device(session, device)
         note(session, operator(device.clinic_id), Action.REVOKE, device)
     typer.echo(f"Revoked {device.name} (id {device.id}).")
 

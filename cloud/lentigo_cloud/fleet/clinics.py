@@ -3,15 +3,14 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.names import clean_name, same_name
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_shared.errors import ConflictError, LentigoError, NotFoundError
 
 
 def add_clinic(session: Session, name: str) -> Clinic:
-    name = name.strip()
-    if not name or len(name) > 100 or not name.isprintable():
-        raise LentigoError("A clinic's name has 1 to 100 printable characters.")
-    if any(other.name.casefold() == name.casefold() for other in session.scalars(select(Clinic))):
+    name = clean_name(name)
+    if any(same_name(other.name, name) for other in session.scalars(select(Clinic))):
         raise ConflictError(f"There is already a clinic named {name}.")
     clinic = Clinic(name=name)
     session.add(clinic)
@@ -28,6 +27,6 @@ def find_clinic(session: Session, name: str | None) -> Clinic:
             raise LentigoError(f"Choose a clinic with --clinic: {names}.")
         return clinics[0]
     for clinic in clinics:
-        if clinic.name.casefold() == name.strip().casefold():
+        if same_name(clinic.name, name):
             return clinic
     raise NotFoundError(f"No clinic is named {name}. The clinics are: {names}.")

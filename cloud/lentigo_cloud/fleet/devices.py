@@ -9,11 +9,12 @@ from sqlalchemy.orm import Session
 
 from lentigo_cloud.backup.journal import note_access
 from lentigo_cloud.home import Home
+from lentigo_cloud.names import clean_name, same_name
 from lentigo_cloud.pki.authority import Authority
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic, Device
 from lentigo_shared.enrolment import SECRET_BYTES, Code, fingerprint
-from lentigo_shared.errors import ConflictError, LentigoError, NotFoundError
+from lentigo_shared.errors import ConflictError, NotFoundError
 
 CODE_HOURS = 24
 
@@ -26,9 +27,7 @@ def add_device(home: Home, session: Session, clinic: Clinic, *, name: str) -> tu
 
 def register(session: Session, clinic: Clinic, name: str) -> Device:
     """A device with no code and no key. It can take over the name of a revoked one."""
-    name = name.strip()
-    if not name or len(name) > 100 or not name.isprintable():
-        raise LentigoError("A device's name has 1 to 100 printable characters.")
+    name = clean_name(name)
     if namesake := _named(session, clinic, name):
         if namesake.revoked_at is None:
             raise ConflictError(f"{clinic.name} already has a device named {namesake.name}.")
@@ -55,7 +54,7 @@ def code_hash(code: Code) -> bytes:
     return hashlib.sha256(code.secret + code.fingerprint).digest()
 
 
-def revoke_device(home: Home, session: Session, device: Device) -> None:
+def revoke_device(session: Session, device: Device) -> None:
     """For good. The broker follows the database, and cuts the connection after the commit."""
     device.revoked_at = device.revoked_at or now()
     device.code_hash = device.code_expires_at = None
@@ -67,7 +66,7 @@ def revoke_device(home: Home, session: Session, device: Device) -> None:
 def find_device(session: Session, clinic: Clinic, name_or_id: str) -> Device:
     device = session.get(Device, name_or_id.strip().lower()) if name_or_id.isprintable() else None
     if device is None or device.clinic_id != clinic.id:
-        device = _named(session, clinic, name_or_id.strip())
+        device = _named(session, clinic, name_or_id)
     if device is None:
         raise NotFoundError(f"{clinic.name} has no device with the name or id {name_or_id}.")
     return device
@@ -84,5 +83,5 @@ def enrolment_state(device: Device) -> str:
 
 def _named(session: Session, clinic: Clinic, name: str) -> Device | None:
     names = session.execute(select(Device.id, Device.name).where(Device.clinic_id == clinic.id))
-    found = [device for device, other in names if other.casefold() == name.casefold()]
+    found = [device for device, other in names if same_name(other, name)]
     return session.get(Device, found[0]) if found else None

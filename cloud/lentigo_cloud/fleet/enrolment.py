@@ -43,7 +43,7 @@ def admit(home: Home, session: Session, application: Application) -> Grant:
     digest, offered = device.code_hash, _offered(application)
     if device.public_key not in offered:
         if device.public_key is not None:
-            device = _successor(home, session, device)
+            device = _successor(session, device)
         device.public_key = offered[0]
     device.code_hash, device.code_expires_at = digest, None
     log.info("Device %s is enrolled", device.id)
@@ -95,9 +95,9 @@ def _offered(application: Application) -> list[bytes]:
     return [keys.public_pem(keys.read_public(pem)) for pem in pems]
 
 
-def _successor(home: Home, session: Session, device: Device) -> Device:
+def _successor(session: Session, device: Device) -> Device:
     """Other hardware takes a device's name, and the old key stops working."""
-    revoke_device(home, session, device)
+    revoke_device(session, device)
     successor = register(session, device.clinic, device.name)
     successor.wanted_model = device.wanted_model
     return successor

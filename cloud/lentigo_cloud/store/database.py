@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.store.schema import is_current, upgrade
-from lentigo_shared.errors import UnavailableError
+from lentigo_shared.errors import UnavailableError, first_line
 
 
 class Database:
@@ -43,8 +43,7 @@ class Database:
             ):
                 yield session
         except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise UnavailableError(f"The database is not available: {cause}") from error
+            raise UnavailableError(f"The database is not available: {first_line(error)}") from error
 
 
 def _engine(url: URL, **connect_args: object) -> Engine:

@@ -23,6 +23,7 @@ from lentigo_shared.errors import (
     NotFoundError,
     UnavailableError,
 )
+from lentigo_shared.validation import first_fault
 
 HANDLED = (LentigoError, RequestValidationError, HTTPException)
 
@@ -55,10 +56,8 @@ def headers_for(error: LentigoError) -> dict[str, str]:
 def explain(request: Request, error: Exception) -> Response:
     """The handler of every error in `HANDLED`."""
     if isinstance(error, RequestValidationError):
-        # The library's own answer repeats the input, which can be huge, or not even text.
-        first = error.errors()[0]
-        field = ".".join(str(part) for part in first["loc"][1:] or first["loc"])
-        cause = first["msg"].removeprefix("Value error, ")
+        path, cause = first_fault(error.errors())
+        field = ".".join(path[1:] or path)
         return problem(request, 422, f"{field[:100]}: {cause[:300]}")
     if isinstance(error, HTTPException):
         if isinstance(error.__cause__, RecursionError):

@@ -12,7 +12,7 @@ import msgspec
 
 from lentigo_cloud.home import Home
 from lentigo_cloud.store.tables.webhooks import Webhook
-from lentigo_shared.enrolment import is_loopback
+from lentigo_shared.ports import is_loopback
 
 TIMEOUT_SECONDS = 10
 

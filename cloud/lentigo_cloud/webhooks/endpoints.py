@@ -11,8 +11,8 @@ from lentigo_cloud.access.audit import Action, note
 from lentigo_cloud.access.callers import Caller
 from lentigo_cloud.cases.changes import lock_clinic
 from lentigo_cloud.store.tables.webhooks import Notice, Webhook
-from lentigo_shared.enrolment import is_loopback
 from lentigo_shared.errors import ConflictError, LentigoError, NotFoundError
+from lentigo_shared.ports import is_loopback
 
 
 def add_webhook(session: Session, caller: Caller, url: str) -> Webhook:

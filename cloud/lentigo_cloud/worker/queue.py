@@ -12,7 +12,7 @@ from kombu.exceptions import ChannelError
 from kombu.transport import sqlalchemy as sql_transport
 
 from lentigo_cloud.home import Home
-from lentigo_shared.errors import UnavailableError
+from lentigo_shared.errors import UnavailableError, first_line
 
 QUEUE = "lentigo.scoring"
 TASK = "lentigo.score"
@@ -87,5 +87,6 @@ class TaskQueue:
             yield
         except Exception as error:
             # Each transport has errors of its own, and the answer to all is to try later.
-            cause = str(error).partition("\n")[0]
-            raise UnavailableError(f"The task queue is not available: {cause}") from error
+            raise UnavailableError(
+                f"The task queue is not available: {first_line(error)}"
+            ) from error

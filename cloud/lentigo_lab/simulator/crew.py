@@ -1,6 +1,5 @@
 """One process that runs some of the devices: real outboxes and uplinks, and one extractor."""
 
-import resource
 import threading
 import time
 from collections.abc import Sequence
@@ -21,6 +20,7 @@ from lentigo_shared.bundle import Bundle
 from lentigo_shared.errors import LentigoError
 from lentigo_shared.findings import Findings
 from lentigo_shared.messages import Reply
+from lentigo_shared.ports import allow_many_connections
 
 if TYPE_CHECKING:
     from lentigo_edge.vision.examiner import Examiner
@@ -70,8 +70,7 @@ Event = Connected | Kept | Failed | Heard
 
 def serve(pipe: Connection) -> None:
     """The pipe brings the work, the time to begin, and word that it is over. Then it closes."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(1024, hard)), hard))
+    allow_many_connections()
     with suppress(EOFError, ConnectionError), ExitStack() as stack:
         homes, jobs, bundle = pipe.recv()
         crew = _Crew(pipe, bundle)

@@ -53,7 +53,7 @@ def in_home(home: Home, count: int, clinic: str | None = None) -> Iterator[list[
 
     def revoke(device: str) -> None:
         with home.database.write() as session:
-            revoke_device(home, session, session.get_one(Device, device))
+            revoke_device(session, session.get_one(Device, device))
 
     with _enrolled(count, add, revoke) as devices:
         yield devices

@@ -113,7 +113,7 @@ def test_revocations_hold_and_sessions_end(sqlite_home, backup_of, restore):
     add_person(home, login="chief", role=Role.ADMINISTRATOR)
     backup = backup_of(home)
     with home.database.write() as session:
-        devices.revoke_device(home, session, session.get(Device, stolen.id))
+        devices.revoke_device(session, session.get(Device, stolen.id))
         tokens.revoke_token(session, 1, tokens.token_of(session, leaked.token).id)
         for login, disabled in [("left", True), ("returned", True), ("returned", False)]:
             users.change_user(session, users.find_user(session, 1, login), disabled=disabled)

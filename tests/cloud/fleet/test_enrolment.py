@@ -97,7 +97,7 @@ def test_a_new_code_or_a_revocation_ends_the_code_before(desk):
     device, first = desk.add("Replaced")
     second = desk.do(devices.new_code, device)
     assert "not known" in refusal(desk.apply(first, keys.new_key()))
-    desk.do(devices.revoke_device, device)
+    desk.do(lambda _, *row: devices.revoke_device(*row), device)
     assert "not known" in refusal(desk.apply(second, keys.new_key()))
     with pytest.raises(ConflictError, match="is revoked"):
         desk.do(devices.new_code, device)
@@ -138,7 +138,10 @@ def test_names_ignore_letter_case_and_belong_to_one_clinic(desk):
     with pytest.raises(ConflictError, match="already has a device named Théâtre"):
         desk.add(" THÉÂTRE ")
     with pytest.raises(LentigoError, match="printable"):
-        desk.add("two\nlines")
+        desk.add("two\x1blines")
+    desk.add("Room\n 3")
+    with pytest.raises(ConflictError, match="named Room 3"):
+        desk.add("room  3")
     with desk.home.database.write() as session:
         ours, theirs = find_clinic(session, "Clinic"), add_clinic(session, "Other")
         for typed in ("théâtre ", device.upper()):

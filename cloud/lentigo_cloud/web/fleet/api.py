@@ -76,12 +76,10 @@ def renew_device_code(
 
 
 @router.post("/{device_id}/revoke")
-def revoke_device(
-    caller: Administrator, home: HomeDep, session: Writing, device_id: str
-) -> DeviceStatus:
+def revoke_device(caller: Administrator, session: Writing, device_id: str) -> DeviceStatus:
     """Cut a device off at once and for good. Its stored captures stay."""
     device = _own(session, caller, device_id)
-    devices.revoke_device(home, session, device)
+    devices.revoke_device(session, device)
     note(session, caller, Action.REVOKE, device)
     return status_of_device(session, device)
 

@@ -59,10 +59,8 @@ def new_code_form(
 
 
 @router.post("/{device_id}/revoke")
-def revoke_device_form(
-    caller: Administrator, home: HomeDep, session: Writing, device_id: str
-) -> Response:
-    return RedirectResponse(f"/fleet/{api.revoke_device(caller, home, session, device_id).id}", 303)
+def revoke_device_form(caller: Administrator, session: Writing, device_id: str) -> Response:
+    return RedirectResponse(f"/fleet/{api.revoke_device(caller, session, device_id).id}", 303)
 
 
 @router.post("/{device_id}/baseline")

@@ -10,6 +10,7 @@ from lentigo_cloud.cases.reviewing import ReviewEntry
 from lentigo_cloud.cases.signing import Entry
 from lentigo_shared.clinical import Decision
 from lentigo_shared.errors import LentigoError
+from lentigo_shared.validation import first_fault
 
 E = TypeVar("E", bound=Entry)
 
@@ -86,6 +87,5 @@ def _checked(kind: type[E], **fields: object) -> E:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = _ADVICE.get(str(first["loc"][0]), first["msg"].removeprefix("Value error, "))
-        raise LentigoError(cause) from None
+        path, cause = first_fault(error.errors())
+        raise LentigoError(_ADVICE.get(path[0], cause)) from None
