@@ -3,7 +3,7 @@
 It is a function of a dictionary of weights, on plain 2-D matrix products, which LiteRT quantizes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -29,8 +29,16 @@ def block_count(weights: Mapping[str, object]) -> int:
     return sum(name.endswith(".query") for name in weights)
 
 
-def forward(weights: Weights, patches: tf.Tensor, positions: tf.Tensor) -> Outputs:
-    """Run (batch, n, 588) RGB patches, from 0 to 255, with their (batch, n, width) positions."""
+def forward(
+    weights: Weights,
+    patches: tf.Tensor,
+    positions: tf.Tensor,
+    watch: Callable[[int, tf.Tensor], None] = lambda block, hidden: None,
+) -> Outputs:
+    """Run (batch, n, 588) RGB patches, from 0 to 255, with their (batch, n, width) positions.
+
+    `watch` is shown the hidden units of each block's feed-forward layer.
+    """
     batch, count, _ = patches.shape
     blocks, tokens, width = block_count(weights), count + 1, positions.shape[-1]
 
@@ -47,7 +55,9 @@ def forward(weights: Weights, patches: tf.Tensor, positions: tf.Tensor) -> Outpu
         return dense(tf.reshape(mixed, (-1, width)), f"{block}.project")
 
     def feed(x: tf.Tensor, block: int) -> tf.Tensor:
-        return dense(_gelu(dense(x, f"{block}.expand")), f"{block}.reduce")
+        hidden = _gelu(dense(x, f"{block}.expand"))
+        watch(block, hidden)
+        return dense(hidden, f"{block}.reduce")
 
     x = dense(tf.reshape(patches, (batch * count, -1)) / 128 - 1, "patch")
     first = tf.broadcast_to(weights["class_token"], (batch, 1, width))

@@ -13,7 +13,7 @@ from rich.progress import Progress
 from lentigo_lab.data import Sample
 from lentigo_lab.training.assembly import assemble
 from lentigo_lab.training.examples import Example, load_examples
-from lentigo_lab.training.finetune import fine_tune
+from lentigo_lab.training.finetune import Tuning
 from lentigo_lab.training.pretrained import Arrays, starting_weights
 from lentigo_lab.training.recipe import Recipe
 from lentigo_shared.bundle import Bundle
@@ -43,10 +43,8 @@ def train_bundle(
         load_examples(progress.track(part, description=f"Reading {len(part)} photos for {use}"))
         for part, use in [(train, "training"), (val, "validation")]
     )
-    checkpoint = checkpoints / f"{_fingerprint(recipe, start, examples)}.safetensors"
-    weights = fine_tune(
-        start, recipe, train=examples, val=checks, checkpoint=checkpoint, progress=progress
-    )
+    checkpoint = checkpoints / _fingerprint(recipe, start, examples)
+    weights = Tuning(recipe, examples, checks, checkpoint, progress).run(start)
     with TemporaryDirectory(dir=out.parent) as scratch:
         folder = Path(scratch, "bundle")
         folder.mkdir()

@@ -10,10 +10,14 @@ OUTLINE_CELLS = 7
 
 class Recipe(Struct, frozen=True, kw_only=True):
     seed: int = 0
-    epochs: int = 9
+    epochs: int = 24
+    unpruned_share: float = 0.375
+    """The share of epochs in the first round, before the network is pruned."""
+    kept_units: float = 0.625
+    """The share of each feed-forward layer that pruning leaves."""
     width: int = 182
     blocks: int = 8
-    """How many of the pretrained blocks are kept. With the size, this sets a device's time."""
+    """How many of the pretrained blocks are kept."""
     frozen_blocks: int = 1
     batch: int = 16
     learning_rate: float = 8e-5
@@ -24,11 +28,11 @@ class Recipe(Struct, frozen=True, kw_only=True):
     weight_decay: float = 0.05
     label_smoothing: float = 0.05
     sparse_share: float = 0.5
-    """The share of steps, at the start, that keep a third of the patches; later ones keep half."""
+    """The share of a round's steps that keep a third of the patches. Later ones keep half."""
     lesion_appeal: float = 1.2
     """How much likelier a lesion's patch is to be kept, in log odds."""
     whole_share: float = 0.1
-    """The share of steps, at the end, that keep every patch."""
+    """The share of a round's steps, at the end, that keep every patch."""
     views: int = 5000
     """The classifier is fitted on at most this many new views of the training photos."""
 
@@ -41,8 +45,14 @@ class Recipe(Struct, frozen=True, kw_only=True):
     def grid(self) -> tuple[int, int]:
         return self.height // PATCH, self.width // PATCH
 
+    @property
+    def rounds(self) -> tuple[range, range]:
+        """The epochs before and after pruning, counted from 1."""
+        epochs, cut = range(1, self.epochs + 1), int(self.unpruned_share * self.epochs)
+        return epochs[:cut], epochs[cut:]
+
     def patches(self, done: float) -> int:
-        """How many patches a view keeps once `done` of the run is over. It sets a step's cost."""
+        """How many patches a view keeps once `done` of a round is over. It sets a step's cost."""
         count = self.grid[0] * self.grid[1]
         if done >= 1 - self.whole_share:
             return count

@@ -12,7 +12,7 @@ from lentigo_cloud.model import Classifier
 from lentigo_edge.updates.trial import try_bundle
 from lentigo_edge.vision.extractor import Extractor, quantize
 from lentigo_lab.training.examples import Example
-from lentigo_lab.training.finetune import fine_tune
+from lentigo_lab.training.finetune import Tuning
 from lentigo_lab.training.pretrained import starting_weights
 from lentigo_lab.training.recipe import Recipe
 from lentigo_lab.training.tuner import Tuner
@@ -67,25 +67,21 @@ def test_photos_without_masks_become_a_bundle_that_a_device_runs(tmp_path, tiny_
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, tiny_dinov2, monkeypatch):
-    recipe = Recipe(width=56, blocks=4, frozen_blocks=3, epochs=2, batch=4, whole_share=1)
+    recipe = Recipe(width=56, blocks=4, frozen_blocks=3, epochs=3, batch=4, whole_share=1)
     start = starting_weights(tiny_dinov2, recipe)
     photos = [spot(label, seed) for seed in range(4) for label in COLOURS]
     examples = [Example(rgb, ~rgb[..., 1], n % 2, str(n)) for n, rgb in enumerate(photos)]
-    save = Tuner.save
+    tuning = Tuning(recipe, examples, examples[:4], tmp_path / "run", Progress(disable=True))
+    save, saved = Tuner.save, []
 
-    def save_each_epoch(tuner, path):
-        save(tuner, tmp_path / f"step-{tuner.step}")
+    def save_all_but_the_last_epoch(tuner, path):
+        saved.append(tuner.step)
+        if tuner.step < 4:
+            save(tuner, path)
 
-    def run(name):
-        options = {"train": examples, "val": examples[:4], "progress": Progress(disable=True)}
-        return fine_tune(start, recipe, checkpoint=tmp_path / name, **options)
-
-    monkeypatch.setattr(Tuner, "save", save_each_epoch)
-    unbroken = run("new")
-    monkeypatch.setattr(Tuner, "save", lambda tuner, path: saved.append(tuner.step))
-    saved = []
-    resumed = run("step-2")
-    assert saved == [4]
+    monkeypatch.setattr(Tuner, "save", save_all_but_the_last_epoch)
+    unbroken, resumed = tuning.run(start), tuning.run(start)
+    assert saved == [2, 2, 4, 4]
     assert all(np.array_equal(unbroken[name], resumed[name]) for name in start)
     assert np.array_equal(resumed["2.query"], start["2.query"])
     assert not np.array_equal(resumed["3.query"], start["3.query"])
