@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -19,6 +19,8 @@ PATIENCE_SECONDS = 15.0
 CLOCK_TOLERANCE_SECONDS = 300
 LEAST_FREE_BYTES = 10**9
 SET_THE_CLOCK = "Let this machine reach a time server, and run `timedatectl set-ntp true`."
+
+ChosenChecks = Annotated[list[str] | None, typer.Argument(help="Only these. Default: all.")]
 
 
 class FaultError(Exception):

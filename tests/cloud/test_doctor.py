@@ -10,7 +10,7 @@ from sqlalchemy import update
 from typer.testing import CliRunner
 
 from lentigo_cloud.cli import app
-from lentigo_cloud.doctor import Doctor
+from lentigo_cloud.doctor import checks_of
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Device
 from lentigo_cloud.store.tables.records import Capture
@@ -25,7 +25,7 @@ from tests.support.records import add_capture, add_device
 
 
 def fault(home, name):
-    found = doctor.examine(Doctor(home.path).checks, [name])[name]
+    found = doctor.examine(checks_of(home.path), [name])[name]
     assert found.state == "fault", found
     return f"{found.detail} {found.fix}"
 
@@ -45,7 +45,7 @@ def test_a_stopped_cloud_names_the_parts_to_start(sqlite_home, monkeypatch):
 
 def test_a_broker_without_ingest(tmp_path, monkeypatch):
     with gateway(tmp_path, "mosquitto") as cloud:
-        checks = Doctor(cloud.home.path).checks
+        checks = checks_of(cloud.home.path)
         assert checks["broker"].run() == "It answers (mosquitto)."
         monkeypatch.setattr(doctor, "PATIENCE_SECONDS", 1)
         with pytest.raises(doctor.FaultError) as raised:
@@ -114,4 +114,4 @@ def test_a_capture_that_waits_although_tasks_are_taken(sqlite_home, monkeypatch)
 
 def test_an_unknown_check_is_told_with_the_known_ones(sqlite_home):
     with pytest.raises(LentigoError, match=r"No check is named brokr.+home, disk"):
-        doctor.examine(Doctor(sqlite_home.path).checks, ["brokr"])
+        doctor.examine(checks_of(sqlite_home.path), ["brokr"])

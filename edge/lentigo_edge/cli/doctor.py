@@ -1,18 +1,12 @@
 """`lentigo-edge doctor`."""
 
-from typing import Annotated
-
-import typer
-
 from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption
 from lentigo_shared.console import JsonOption
-from lentigo_shared.doctor import examine, report
+from lentigo_shared.doctor import ChosenChecks, examine, report
 
 
 def doctor(
-    checks: Annotated[list[str] | None, typer.Argument(help="Only these. Default: all.")] = None,
-    as_json: JsonOption = False,
-    home: HomeOption = DEFAULT_HOME,
+    checks: ChosenChecks = None, as_json: JsonOption = False, home: HomeOption = DEFAULT_HOME
 ) -> None:
     """Check each part of the device, and say how to fix what is wrong."""
     from lentigo_edge.doctor import Doctor
