@@ -1,5 +1,7 @@
 """The database's format version, which is its Alembic revision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
@@ -31,13 +33,40 @@ def is_current(connection: Connection) -> bool:
     return revision == REVISIONS[-1]
 
 
-def upgrade(connection: Connection, revision: str = "head") -> None:
+def upgrade(connection: Connection, revision: str = REVISIONS[-1]) -> None:
+    """On SQLite, what the transaction has written so far is committed first."""
     from alembic import command
     from alembic.config import Config
 
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     if connection.dialect.name == "postgresql":
         # Several parts may start at once after an upgrade.
         connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('lentigo migrations'))"))
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, revision)
+        command.upgrade(config, revision)
+    elif revision_of(connection) != revision:
+        with _without_cascades(connection):
+            command.upgrade(config, revision)
+
+
+@contextmanager
+def _without_cascades(connection: Connection) -> Iterator[None]:
+    """SQLite alters a table by dropping it for a copy, and the drop would delete its children.
+
+    Foreign keys can be switched only between transactions, so the block gets one of its own.
+    """
+    execute = connection.exec_driver_sql
+    try:
+        for statement in ("COMMIT", "PRAGMA foreign_keys=OFF", "BEGIN IMMEDIATE"):
+            execute(statement)
+        yield
+        if orphan := execute("PRAGMA foreign_key_check").first():
+            raise LentigoError(
+                f"The database is not upgraded: rows of {orphan.table} would lack their "
+                f"{orphan.parent}."
+            )
+        execute("COMMIT")
+    finally:
+        connection.connection.rollback()
+        execute("PRAGMA foreign_keys=ON")
+    execute("BEGIN IMMEDIATE")
