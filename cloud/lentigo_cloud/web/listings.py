@@ -10,11 +10,13 @@ from lentigo_cloud.access.audit import Action, note
 from lentigo_cloud.access.callers import Caller
 from lentigo_cloud.cases import directory, worklist
 from lentigo_cloud.cases.figures import Figures, clinic_figures
+from lentigo_cloud.cases.unscored import late_captures
 from lentigo_cloud.cases.worklist import Filter, Place, View
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.records import Capture, Patient
 from lentigo_cloud.web.paging import Key, Pager, Row
 from lentigo_shared.clinical import Site
+from lentigo_shared.messages import Clock
 
 Search = Annotated[str, Query(max_length=200, description="The start of a patient id.")]
 Days = Annotated[int, Query(ge=1, le=366, description="The period, which ends today.")]
@@ -44,6 +46,14 @@ def cases(session: Session, caller: Caller, wanted: Filter, pager: Pager) -> Cas
     items, address = pager.cut(rows, worklist.place_of)
     note(session, caller, Action.LIST, *items)
     return Cases(items, address, worklist.is_too_wide(session, caller.clinic_id, wanted.search))
+
+
+def unscored(session: Session, caller: Caller, pager: Pager) -> tuple[list[Capture], str | None]:
+    after = pager.after(tuple[Clock, Row])
+    rows = late_captures(session, caller.clinic_id, after=after, limit=pager.one_more)
+    items, address = pager.cut(rows, lambda capture: (capture.received_at.timestamp(), capture.id))
+    note(session, caller, Action.LIST, *items)
+    return items, address
 
 
 def patients(

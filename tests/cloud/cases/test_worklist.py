@@ -1,7 +1,9 @@
 from datetime import UTC, datetime, timedelta
 
 from lentigo_cloud.cases import worklist
-from tests.support.practice import listed
+from lentigo_cloud.cases.unscored import LATE_AFTER
+from lentigo_cloud.web.pages.worklist import LATE_SHOWN
+from tests.support.practice import Practice, listed
 
 
 def in_days(days):
@@ -88,3 +90,23 @@ def test_a_photo_that_comes_after_the_review_needs_another(clinic):
     second = clinic.retake(first, "urgent")
     assert clinic.waiting() == [listed(second, "urgent")]
     assert clinic.waiting(view="follow_up_later") == []
+
+
+def test_a_photo_that_stays_without_a_result_is_put_before_the_clinician(any_clinic):
+    clinic, browser = any_clinic, any_clinic.person()
+    late = [clinic.photo(None, patient=f"Late-{number}") for number in range(LATE_SHOWN + 1)]
+    clinic.post(clinic.photo(None), "withdrawal", reason="Slip")
+    clinic.photo()
+    other = Practice(clinic.app)
+    other.photo(None)
+    assert "Late-0" not in browser.get("/worklist").text
+
+    for each in clinic, other:
+        each.let_pass(LATE_AFTER)
+    clinic.photo(None)
+    pages = clinic.pages("/worklist/unscored", limit=2)
+    assert [row["id"] for page in pages for row in page] == [str(photo.uid) for photo in late]
+    page = browser.get("/worklist?view=urgent").text
+    assert f"/cases/{late[0].uid}" in page
+    assert 'href="/worklist/unscored"' in page
+    assert f"/cases/{late[-1].uid}" in browser.get("/worklist/unscored").text

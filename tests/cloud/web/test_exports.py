@@ -156,11 +156,11 @@ def test_the_training_set_holds_consented_confirmed_photos_and_the_lab_reads_it(
     histology(any_clinic, photo(), None, malignant=True)
     any_clinic.post(photo(), "withdrawal", reason="Slip")
 
-    samples = training_set(any_clinic, tmp_path / "all")
+    samples = training_set(any_clinic, tmp_path / "all", histology_only=False)
     facts = sorted((each.label, each.age, each.sex, each.site) for each in samples)
     assert facts == [("bkl", 55, "male", None), *[("mel", 85, None, "back")] * 2]
     assert len({each.lesion for each in samples}) == 2
-    proven = training_set(any_clinic, tmp_path / "proven", histology_only=True)
+    proven = training_set(any_clinic, tmp_path / "proven")
     assert [each.image for each in proven] == [s.image for s in samples if s.label == "mel"]
 
 
@@ -170,6 +170,7 @@ def test_the_training_set_names_nobody(clinic):
     jpeg = small_jpeg(exif=exif, comment="MRN-4711", xmp=b"MRN-4711")
     photo = clinic.photo(patient="MRN-4711", picture=jpeg)
     case = clinic.review(photo, note="MRN-4711")
+    histology(clinic, photo, "nv", note="MRN-4711")
 
     content = download(clinic, "/exports/training.zip")
     everything = repr(unzipped(content))

@@ -15,9 +15,8 @@ from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.web import listings
 from lentigo_cloud.web.api.shapes import Listing, Result, Shape
 from lentigo_cloud.web.guards import Reader, Reading
-from lentigo_cloud.web.pages.zones import zone_named
+from lentigo_cloud.web.pages.zones import asked_zone
 from lentigo_cloud.web.paging import Limit, Paging, address_after
-from lentigo_shared.errors import LentigoError
 
 router = APIRouter(prefix="/api/v1", tags=["Clinic"])
 
@@ -61,6 +60,13 @@ def read_worklist(
     return Worklist(items=items, next=cases.next, search_too_wide=cases.search_too_wide)
 
 
+@router.get("/worklist/unscored")
+def list_unscored(caller: Reader, session: Reading, pager: Paging) -> Listing[Result]:
+    """Captures with no result two minutes after they arrived, the longest wait first."""
+    captures, address = listings.unscored(session, caller, pager)
+    return Listing[Result](items=[Result.of(capture) for capture in captures], next=address)
+
+
 @router.get("/worklist/counts")
 def count_worklist(caller: Reader, session: Reading, device: str = "") -> dict[View, int]:
     """How many cases each view of the worklist holds. A count stops at 1,000."""
@@ -72,9 +78,7 @@ def read_figures(
     caller: Reader, session: Reading, days: listings.Days = 30, zone: str = "UTC"
 ) -> Figures:
     """Volume, time to review, and the model against reviews and histology. Days are in `zone`."""
-    if (found := zone_named(zone)) is None:
-        raise LentigoError("zone: give a time zone's name, such as Europe/London.")
-    return listings.figures(session, caller, days=days, zone=found)
+    return listings.figures(session, caller, days=days, zone=asked_zone(zone))
 
 
 @router.get("/changes")

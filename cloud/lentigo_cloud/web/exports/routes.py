@@ -23,8 +23,8 @@ from lentigo_cloud.web.exports.patient import patient_files
 from lentigo_cloud.web.exports.results import results_csv
 from lentigo_cloud.web.exports.training import training_files
 from lentigo_cloud.web.guards import Administrator, HomeDep, Reader, Reading, Writing
-from lentigo_cloud.web.pages.zones import reader_zone, zone_named
-from lentigo_shared.errors import ConflictError, LentigoError
+from lentigo_cloud.web.pages.zones import asked_zone, reader_zone
+from lentigo_shared.errors import ConflictError
 
 PDF, DICOM, CSV, ZIP = "application/pdf", "application/dicom", "text/csv", "application/zip"
 
@@ -54,8 +54,7 @@ def read_referral(
     # Imported here, as is pydicom below: most API processes never need either.
     from lentigo_cloud.web.exports.referral import referral_pdf
 
-    if (times := zone_named(zone) if zone else reader_zone(request)) is None:
-        raise LentigoError("zone: give a time zone's name, such as Europe/London.")
+    times = asked_zone(zone) if zone else reader_zone(request)
     case = open_case(session, caller, uid)
     _require_standing(case.capture)
     if case.capture.triage is None:
@@ -95,9 +94,12 @@ def export_results(
 
 @router.get("/exports/training.zip", **_gives(ZIP))
 def export_training_set(
-    caller: Reader, home: HomeDep, session: Reading, histology_only: bool = False
+    caller: Reader, home: HomeDep, session: Reading, histology_only: bool = True
 ) -> Response:
-    """Consented photos with a confirmed diagnosis, de-identified, for `lentigo-lab train`."""
+    """Consented photos with a diagnosis by histology, de-identified, for `lentigo-lab train`.
+
+    `histology_only=false` adds those with only a review, whose signer saw the model's answer first.
+    """
     note(session, caller, Action.EXPORT, session.get_one(Clinic, caller.clinic_id))
     files = training_files(home, caller, histology_only=histology_only)
     return _stream(zipped(files), ZIP, "training.zip")

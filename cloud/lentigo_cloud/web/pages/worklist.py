@@ -20,8 +20,10 @@ from lentigo_cloud.web import listings
 from lentigo_cloud.web.guards import Caller, Reader, Reading
 from lentigo_cloud.web.pages.rendering import render
 from lentigo_cloud.web.pages.zones import reader_zone
-from lentigo_cloud.web.paging import Paging
+from lentigo_cloud.web.paging import Pager, Paging
 from lentigo_shared.errors import NotFoundError
+
+LATE_SHOWN = 5
 
 router = APIRouter()
 
@@ -58,10 +60,13 @@ def worklist_page(
 ) -> Response:
     cases = listings.cases(session, caller, wanted, pager)
     devices = select(Device.id, Device.name).where(Device.clinic_id == caller.clinic_id)
+    late, more_late = listings.unscored(session, caller, Pager(request, "", LATE_SHOWN))
     return render(
         request,
         "cases/worklist.html",
         cases=cases,
+        late=late,
+        more_late=more_late is not None,
         wanted=wanted,
         keeping=keeping,
         counts=worklist.count_cases(session, caller.clinic_id, device=wanted.device),
@@ -71,6 +76,12 @@ def worklist_page(
         devices=session.execute(devices.order_by(Device.name)).all(),
         signed=just_signed(session, caller, signed),
     )
+
+
+@router.get("/worklist/unscored")
+def unscored_page(request: Request, caller: Reader, session: Reading, pager: Paging) -> Response:
+    late, address = listings.unscored(session, caller, pager)
+    return render(request, "cases/unscored.html", late=late, next=address)
 
 
 @router.get("/clinic")
