@@ -3,6 +3,7 @@
 import base64
 import logging
 import math
+import random
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -22,12 +23,13 @@ from lentigo_shared.errors import DeniedError, LentigoError, UnavailableError
 from lentigo_shared.link import Endpoint
 
 RENEW_AT_AGE = timedelta(days=30)
-STRUGGLE_SECONDS = 10.0
-"""A link that has failed for this long may be failing on the certificate."""
+REBUFFS = 3
+"""A broker that has turned a device away so often in a row may be refusing its certificate."""
+PATIENCE = range(20, 200)
+"""Attempts, of about 6 s each, after which a broker that is out of reach may have moved."""
 PAUSE_AFTER_RENEWAL_SECONDS = 300.0
 PAUSE_AFTER_FAILURE_SECONDS = 15.0
 
-_SAME_STRUGGLE_SECONDS = 30.0
 _DAY_SECONDS = 86_400.0
 
 log = logging.getLogger(__name__)
@@ -40,9 +42,10 @@ class Identity:
         self.credentials = credentials
         self._lock = threading.Lock()
         self._denial: str | None = None
-        # All four are on the monotonic clock.
-        self._renewed_at = self._attempted_at = self._next_request = -math.inf
-        self._struggling_since = math.inf
+        # By chance, so that a broker's outage does not send the whole fleet to the API at once.
+        self._patience = random.choice(PATIENCE)
+        # Both are on the monotonic clock.
+        self._renewed_at = self._next_request = -math.inf
 
     @classmethod
     def load(cls, home: Path) -> Self:
@@ -70,16 +73,17 @@ class Identity:
 
     def endpoint(self) -> Endpoint:
         """For one attempt to connect. Raises DeniedError once the cloud has said it is revoked."""
-        moment = time.monotonic()
-        if moment > self._attempted_at + _SAME_STRUGGLE_SECONDS:
-            self._struggling_since = moment
-        self._attempted_at = moment
-        if self._looks_due() or moment >= self._struggling_since + STRUGGLE_SECONDS:
+        if self._denial or self._looks_due():
             self._try_to_renew()
         if self._denial:
             raise DeniedError(self._denial)
         grant, tls = self.credentials.grant, self.credentials.client_tls()
         return Endpoint(grant.broker_host, grant.broker_port, grant.device, tls)
+
+    def hear_of_failure(self, failures: int, rebuffs: int) -> None:
+        """A renewal brings a certificate that is in date, and the broker's present address."""
+        if rebuffs >= REBUFFS or failures % self._patience == 0:
+            self._try_to_renew()
 
     def renew_if_due(self) -> None:
         """Never raises: the present certificate goes on serving."""

@@ -44,6 +44,7 @@ class Uplink:
             subscription=topics.down(device.identity.device),
             on_message=self._receive,
             on_change=device.stirred.set,
+            on_failure=device.identity.hear_of_failure,
             will=(topics.up(device.identity.device, Kind.GONE), wire.encode(Gone())),
         )
         self._device = device

@@ -50,6 +50,9 @@ class Link:
     """Each attempt gets a new client, so no stale resend or old certificate outlives a break.
 
     `endpoint` is called before each attempt. Callbacks run on the network thread: keep them short.
+
+    `on_failure` may take its time. It gets how many attempts have failed in a row, and how many of
+    the last got past the TLS handshake, which is where a broker refuses a certificate.
     """
 
     def __init__(
@@ -59,6 +62,7 @@ class Link:
         subscription: str | None = None,
         on_message: Callable[[str, bytes], None] = lambda topic, payload: None,
         on_change: Callable[[], None] = lambda: None,
+        on_failure: Callable[[int, int], None] = lambda failures, rebuffs: None,
         will: tuple[str, bytes] | None = None,
     ) -> None:
         self.fault: str | None = "not connected yet"
@@ -68,6 +72,7 @@ class Link:
         self._subscription = subscription
         self._on_message = on_message
         self._on_change = on_change
+        self._on_failure = on_failure
         self._will = will
         self._client: Client | None = None
         self._last_sent: MQTTMessageInfo | None = None
@@ -106,18 +111,25 @@ class Link:
         return True
 
     def _keep_up(self) -> None:
-        pause = 0.1
+        pause, failures, rebuffs = 0.1, 0, 0
         while not self._stopping.is_set():
-            before = self.connections
+            before, reached = self.connections, False
             try:
+                if failures:
+                    self._on_failure(failures, rebuffs)
                 self._serve(self._endpoint())
+                reached = True
             except (OSError, LentigoError) as error:
                 self._report(f"cannot reach the broker: {error}")
             except Exception:
                 log.exception("The link failed")
                 self._report("the link failed")
-            # Even after a good connection: a whole fleet must not return in the same instant.
-            pause = 0.5 if self.connections > before else min(2 * pause, LONGEST_PAUSE_SECONDS)
+            if self.connections > before:
+                # A pause even so: a whole fleet must not return in the same instant.
+                pause, failures, rebuffs = 0.5, 0, 0
+            else:
+                pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+                failures, rebuffs = failures + 1, rebuffs + 1 if reached else 0
             self._stopping.wait(random.uniform(pause / 2, pause))
 
     def _serve(self, endpoint: Endpoint) -> None:

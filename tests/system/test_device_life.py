@@ -18,6 +18,8 @@ from lentigo_edge import identity as renewal
 from lentigo_edge.enrolment import enrol
 from lentigo_edge.identity import Identity
 from lentigo_edge.settings import Settings
+from lentigo_lab.stack.servers import free_port
+from lentigo_shared import link as links
 from lentigo_shared.enrolment import AUTHORITY_PATH
 from lentigo_shared.errors import DeniedError, UnavailableError
 from lentigo_shared.link import Link
@@ -35,7 +37,9 @@ def cloud(request, tmp_path_factory):
 
 @contextmanager
 def linked(identity):
-    link = Link(identity.endpoint, subscription=down(identity.device))
+    link = Link(
+        identity.endpoint, subscription=down(identity.device), on_failure=identity.hear_of_failure
+    )
     link.start()
     try:
         yield link
@@ -102,15 +106,13 @@ def test_a_certificate_renews_by_itself_even_long_after_it_expired(cloud, days_a
 
 def test_it_renews_even_if_the_devices_clock_stood_still_while_it_was_off(cloud, monkeypatch):
     monkeypatch.setattr(renewal, "RENEW_AT_AGE", timedelta.max)
-    monkeypatch.setattr(renewal, "STRUGGLE_SECONDS", 0.3)
     device = cloud.device(days_ago=200)
     with linked(device) as link:
         eventually(lambda: link.connected)
     assert device.expires_at > now()
 
 
-def test_a_revoked_device_gets_no_renewal_and_says_why(cloud, monkeypatch):
-    monkeypatch.setattr(renewal, "STRUGGLE_SECONDS", 0.3)
+def test_a_revoked_device_gets_no_renewal_and_says_why(cloud):
     device = cloud.device()
     before = device.credentials.certificate
     with linked(device) as link:
@@ -118,6 +120,23 @@ def test_a_revoked_device_gets_no_renewal_and_says_why(cloud, monkeypatch):
         cloud.revoke(device)
         eventually(lambda: "This device is revoked" in (link.fault or ""))
     assert Identity.load(device.credentials.home).credentials.certificate == before
+
+
+def test_a_broker_out_of_reach_brings_a_renewal_only_after_many_attempts(cloud, monkeypatch):
+    monkeypatch.setattr(links, "LONGEST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(renewal, "PATIENCE", [20])
+    device, ports = cloud.device(), []
+    former = replace(device.credentials.grant, broker_port=free_port())
+    device.credentials = replace(device.credentials, grant=former)
+
+    def noted(endpoint=device.endpoint):
+        ports.append((found := endpoint()).port)
+        return found
+
+    monkeypatch.setattr(device, "endpoint", noted)
+    with linked(device) as link:
+        eventually(lambda: link.connected)
+    assert ports.count(former.broker_port) == 20
 
 
 def test_a_renewal_that_fails_leaves_the_present_certificate_serving(cloud):
