@@ -17,18 +17,21 @@ _BATCH = 32
 class ConvNet(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Convolution and pooling for each of `filters`, then a sigmoid layer and the classes.
 
-    X is (n, height, width, channels). The epoch with the least validation error is kept.
+    X is (n, height, width, channels). The epoch with the least validation error is kept. With
+    `unordered`, the last feature map is averaged, so that the place of a pattern says nothing.
     """
 
     def __init__(
         self,
         filters: tuple[int, ...] = (16, 32, 32),
         kernel: tuple[int, int] = (3, 3),
+        unordered: bool = False,
         epochs: int = 12,
         random_state: int = 0,
     ) -> None:
         self.filters = filters
         self.kernel = kernel
+        self.unordered = unordered
         self.epochs = epochs
         self.random_state = random_state
 
@@ -85,7 +88,7 @@ class ConvNet(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return keras.Sequential(
             [
                 *layers,
-                keras.layers.Flatten(),
+                keras.layers.GlobalAveragePooling2D() if self.unordered else keras.layers.Flatten(),
                 keras.layers.Dropout(0.25),
                 keras.layers.Dense(64, activation="sigmoid"),
                 keras.layers.Dense(len(self.classes_)),

@@ -9,7 +9,7 @@ from lentigo_cloud.model.triage import at_equal_priors
 from lentigo_lab.evaluation import metrics
 from lentigo_lab.evaluation.intervals import resamples
 from lentigo_lab.evaluation.metrics import Flags, Floats, Indices
-from lentigo_lab.papers.report import Row
+from lentigo_lab.papers.table import Row
 
 
 def binary_measures(truth: Flags, called: Flags) -> dict[str, float]:

@@ -12,8 +12,8 @@ from lentigo_lab.evaluation.metrics import Floats, Indices
 from lentigo_lab.papers.cache import Image, pixels_of
 from lentigo_lab.papers.measures import with_interval
 from lentigo_lab.papers.preprocessing import enhance, otsu_crop, remove_hair
-from lentigo_lab.papers.report import Row, Table
 from lentigo_lab.papers.study import Study, classes_of, lesions_of
+from lentigo_lab.papers.table import Row, Table
 
 STEPS: dict[str, Callable[[Image], Image]] = {
     "none": lambda rgb: rgb,

@@ -1,6 +1,6 @@
 """Fitting on `train`, choosing on `val`, and what a careless split would have shown instead."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ from sklearn.model_selection import GroupKFold, KFold, ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
 
 from lentigo_lab.evaluation import metrics
-from lentigo_lab.evaluation.metrics import Floats
-from lentigo_lab.papers.measures import mean_auc
-from lentigo_lab.papers.report import Row
+from lentigo_lab.evaluation.metrics import Floats, Indices
+from lentigo_lab.papers.measures import mean_auc, with_interval
 from lentigo_lab.papers.study import Part, Parts
+from lentigo_lab.papers.table import Row, Table
 from lentigo_shared.diagnoses import DIAGNOSES
 
 Estimator = Any
@@ -55,14 +55,34 @@ def inflation(estimator: Estimator, parts: Parts, *, seed: int) -> Row:
 
     Both score the same images after training on as many, so the difference is the leak alone.
     """
-    train, row = parts.train, Row()
+    train = parts.train
     priors = np.bincount(train.y, minlength=len(DIAGNOSES)).clip(min=1) / len(train.y)
-    for unit, folds, groups in [("lesion", GroupKFold, train.lesion), ("image", KFold, None)]:
+
+    def held_out(folds: Any, groups: Indices | None) -> Floats:
         scores = np.zeros((len(train.y), len(DIAGNOSES)))
-        for fit, held in folds(_FOLDS, shuffle=True, random_state=seed).split(
-            train.X, None, groups
-        ):
+        for fit, held in folds(_FOLDS, shuffle=True, random_state=seed).split(scores, None, groups):
             scores[held] = probabilities(fitted(estimator, train.rows(fit)), train.X[held])
-        row[f"accuracy_by_{unit}"] = metrics.accuracy(train.y, scores.argmax(axis=1))
-        row[f"balanced_by_{unit}"] = metrics.balanced_accuracy(train.y, (scores / priors).argmax(1))
-    return row
+        return scores
+
+    scores = np.array([held_out(GroupKFold, train.lesion), held_out(KFold, None)])
+
+    def compared(name: str, figure: Callable[[Indices, Indices], float], calls: Indices) -> Row:
+        by_lesion, by_image = calls
+
+        def gain(rows: Indices) -> float:
+            return figure(train.y[rows], by_image[rows]) - figure(train.y[rows], by_lesion[rows])
+
+        return {
+            f"{name}_by_lesion": figure(train.y, by_lesion),
+            f"{name}_by_image": figure(train.y, by_image),
+            **with_interval(f"{name}_gain", gain, train.lesion, seed=seed),
+        }
+
+    return compared("accuracy", metrics.accuracy, scores.argmax(axis=2)) | compared(
+        "balanced_accuracy", metrics.balanced_accuracy, (scores / priors).argmax(axis=2)
+    )
+
+
+def inflation_table(features: str, rows: list[Row]) -> Table:
+    title = f"What folds by image gain over folds by lesion, on train ({features})"
+    return Table(title, rows, plot=("accuracy_gain", "balanced_accuracy_gain"))

@@ -5,7 +5,7 @@ import pytest
 
 from lentigo_lab.papers.hosseinzadeh.ensemble import Ensemble
 from lentigo_lab.papers.hosseinzadeh.extractors import source_of
-from lentigo_lab.papers.hosseinzadeh.parts import variance
+from lentigo_lab.papers.hosseinzadeh.parts import selectors, variance
 from lentigo_lab.papers.preprocessing import otsu_crop
 
 CLASSES = np.array([0, 0, 1, 1])
@@ -29,6 +29,18 @@ def test_a_photo_of_one_colour_is_not_cropped():
 
 def test_variance():
     assert variance(np.array([[1, 0], [1, 4]]), None).tolist() == [0, 4]
+
+
+def test_bregman_differs_from_anova_by_dropping_near_copies():
+    best, copy, other = [0, 1, 4, 5], [0, 1.2, 4, 5], [1, 0, 2, 0.5]
+    features = np.column_stack([best, copy, other])
+
+    def kept(name, **settings):
+        selector = selectors(4, 3, seed=0)[name][0]["select"].set_params(**settings)
+        return selector.fit(features, CLASSES).get_support(indices=True).tolist()
+
+    assert kept("anova", k=2) == kept("bregman", limit=2, delta=0) == [0, 1]
+    assert kept("bregman", limit=2, delta=0.5) == [0, 2]
 
 
 @pytest.mark.parametrize(

@@ -91,3 +91,4 @@ def test_folds_by_image_reward_learning_lesions_by_heart():
     parts = Parts(part(lesions, lesions % 2, lesions), None, None)
     found = inflation(KNeighborsClassifier(1), parts, seed=0)
     assert (found["accuracy_by_lesion"], found["accuracy_by_image"]) == (0, 1)
+    assert found["accuracy_gain_low"] == found["balanced_accuracy_gain"] == 1

@@ -59,7 +59,7 @@ def out(tmp_path_factory):
 def reproduce(capsys, out, monkeypatch):
     def run(paper, data, *options, plots=False):
         if not plots:
-            monkeypatch.setattr("lentigo_lab.papers.report._plot", Mock())
+            monkeypatch.setattr("lentigo_lab.papers.report.plot", Mock())
         done = run_lab(capsys, "reproduce", paper, "--data", data, "--out", out, "--json", *options)
         assert not done.status, done.err
         report = json.loads(done.out)
@@ -91,7 +91,7 @@ def test_hosseinzadeh(reproduce, photos, monkeypatch):
 
 def test_thapar(reproduce, photos, monkeypatch):
     monkeypatch.setattr("lentigo_lab.papers.thapar.run.PRICES", [0.5])
-    monkeypatch.setattr("lentigo_lab.papers.thapar.run.KERNELS", [(1, 1)])
+    monkeypatch.setattr("lentigo_lab.papers.thapar.run.NETWORKS", {"filters": [(32,)]})
     tables = reproduce("thapar", photos)
     assert (tables["segmentation"]["jaccard"].drop("Served model") > 0.95).all()
     assert tables["test"]["auc"]["CNN after grasshopper selection"] == 1

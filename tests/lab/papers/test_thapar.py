@@ -72,9 +72,22 @@ def test_surf_describes_points_on_the_lesion_only():
     shape = (192, 256)
     photo = in_grey(np.where(disc((128, 96), 6, shape), 30, 200))
     found = describe(photo, disc((128, 96), 4, shape))
-    assert np.linalg.norm(found[0]) == pytest.approx(1, abs=1e-3)
+    assert np.linalg.norm(found[0, :64]) == pytest.approx(1, abs=1e-3)
     assert not found[-1].any()
     assert not describe(photo, disc((40, 40), 4, shape)).any()
+
+
+def test_surf_tells_a_spots_size_strength_and_shade():
+    shape = (192, 256)
+
+    def spot(radius, shade):
+        photo = in_grey(np.where(disc((128, 96), radius, shape), shade, 130))
+        return describe(photo, disc((128, 96), 4, shape))[0, 64:]
+
+    size, strength, dark = spot(6, 30)
+    assert spot(10, 30)[0] > size
+    assert spot(6, 80)[1] < strength
+    assert (dark, spot(6, 230)[2]) == (1, 0)
 
 
 def test_separation():

@@ -14,6 +14,7 @@ from sklearn.feature_selection import (
     mutual_info_classif,
 )
 from sklearn.linear_model import Lasso
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
@@ -63,7 +64,8 @@ def selectors(rows: int, columns: int, seed: int) -> Choices:
             None, by_importance(RandomForestClassifier(random_state=seed)), max_features=best
         ),
         "variance": choice(None, SelectKBest(variance), k=best),
-        "bregman": choice(None, BregmanSelector(), limit=best),
+        # For two classes of one size it ranks as ANOVA does, and only δ sets it apart.
+        "bregman": choice(None, BregmanSelector(), limit=best, delta=[0.5, 1.0]),
         "none": choice(None, None),
     }
 
@@ -76,8 +78,9 @@ def classifiers(seed: int) -> Choices:
         ),
         "XGBoost": (_boosted(seed), {"max_depth": [2, 4]}),
         "SVM": (
-            CalibratedClassifierCV(SVC(), cv=3, ensemble=False),
-            {"estimator__C": [0.3, 1.0, 3.0]},
+            # As one matrix product, the kernel takes a fraction of libsvm's own time.
+            CalibratedClassifierCV(SVC(kernel=rbf_kernel), cv=3, ensemble=False),
+            {"estimator__C": [0.3, 1.0, 3.0, 10.0]},
         ),
         "Random forest": (RandomForestClassifier(random_state=seed), {"min_samples_leaf": [1, 5]}),
         "Naive Bayes": (GaussianNB(), {"var_smoothing": [1e-9, 1.0]}),

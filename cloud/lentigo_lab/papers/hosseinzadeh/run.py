@@ -1,6 +1,7 @@
 """Malignant against benign. The extractor, the selector's size and all settings come from `val`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from sklearn.base import clone
@@ -12,9 +13,9 @@ from lentigo_lab.papers.hosseinzadeh import extractors
 from lentigo_lab.papers.hosseinzadeh.ensemble import Ensemble, Rule
 from lentigo_lab.papers.hosseinzadeh.parts import ENSEMBLE, classifiers, selectors
 from lentigo_lab.papers.measures import binary_figures, with_interval
-from lentigo_lab.papers.report import Row, Table
 from lentigo_lab.papers.study import Parts, Study
-from lentigo_lab.papers.tuning import Tuned, inflation, tune
+from lentigo_lab.papers.table import Row, Table
+from lentigo_lab.papers.tuning import Tuned, inflation, inflation_table, tune
 from lentigo_shared.diagnoses import CANCERS
 from lentigo_shared.errors import LentigoError
 
@@ -29,7 +30,10 @@ _RULES: dict[str, Rule] = {
 def run(study: Study, *, names: Sequence[str], selector: str, crop: bool) -> dict[str, Table]:
     if selector not in (known := selectors(2, 2, study.seed)):
         raise LentigoError(f"There is no selector {selector!r}: choose {', '.join(known)}")
-    parts, compared = _best_extractor(study, names, crop=crop)
+    sources = dict.fromkeys(map(extractors.source_of, names))
+    compared = [_tried_extractor(study, source, crop=crop) for source in sources]
+    best = str(max(compared, key=lambda row: row["auc"])["method"])
+    parts = study.parts(extractors.features(study, best, crop=crop), CANCERS)
 
     selections = {}
     for name in known:
@@ -65,7 +69,7 @@ def run(study: Study, *, names: Sequence[str], selector: str, crop: bool) -> dic
         "extractors": Table("Extractors before an SVM, on val", compared, plot=("auc",)),
         "selectors": Table("AUC after each selector, on val", grid, plot=tuple(tuned)),
         "settings": Table(f"Classifiers after the selector {selector}, on val", chosen),
-        "inflation": Table("Cross-validation on train, by lesion and by image", leaks),
+        "inflation": inflation_table(best, leaks),
         "test": Table(
             "Malignant against benign, on test",
             [*_scored(chances, parts, study.seed), PUBLISHED],
@@ -74,21 +78,19 @@ def run(study: Study, *, names: Sequence[str], selector: str, crop: bool) -> dic
     }
 
 
-def _best_extractor(study: Study, names: Sequence[str], *, crop: bool) -> tuple[Parts, list[Row]]:
-    def attempt(source: str) -> tuple[Parts, Row]:
-        study.say(f"Extractor: {source}")
-        parts = study.parts(extractors.features(study, source, crop=crop), CANCERS)
-        standard = parts.through(StandardScaler().fit(parts.train.X).transform)
-        chance = tune(*classifiers(study.seed)["SVM"], standard).model.predict_proba(standard.val.X)
-        val = parts.val
-        figures = with_interval(
-            "auc", lambda rows: auc(val.y[rows] == 1, chance[rows, 1]), val.lesion, seed=study.seed
-        )
-        return parts, {"method": source, "features": val.X.shape[1], **figures}
-
-    sources = [extractors.source_of(name) for name in names]
-    attempts = [attempt(source) for source in dict.fromkeys(sources)]
-    return max(attempts, key=lambda one: one[1]["auc"])[0], [row for _, row in attempts]
+def _tried_extractor(study: Study, source: str, *, crop: bool) -> Row:
+    """Only the best extractor needs to see the test images."""
+    study.say(f"Extractor: {source}")
+    study = replace(study, samples=study.of("train") + study.of("val"))
+    parts = study.parts(extractors.features(study, source, crop=crop), CANCERS)
+    svm, grid = classifiers(study.seed)["SVM"]
+    judge = Pipeline([("scale", StandardScaler()), ("svm", svm)])
+    tuned = tune(judge, {f"svm__{name}": values for name, values in grid.items()}, parts)
+    val, chance = parts.val, tuned.model.predict_proba(parts.val.X)[:, 1]
+    figures = with_interval(
+        "auc", lambda rows: auc(val.y[rows] == 1, chance[rows]), val.lesion, seed=study.seed
+    )
+    return {"method": source, "features": val.X.shape[1], **figures}
 
 
 def _tuned_selector(name: str, parts: Parts, seed: int) -> Tuned:

@@ -12,12 +12,21 @@ from sklearn.preprocessing import StandardScaler
 from lentigo_cloud.model.bregman import Divergence
 from lentigo_lab.evaluation.metrics import Floats
 from lentigo_lab.papers.measures import class_figures
-from lentigo_lab.papers.report import Row, Table
 from lentigo_lab.papers.sivakumar.pixels import SHAPES, Hmnist, from_photos
 from lentigo_lab.papers.sivakumar.printed import CloseSelector, CopheneticNetwork
 from lentigo_lab.papers.sivakumar.reading import ServedReading
 from lentigo_lab.papers.study import Parts, Study
-from lentigo_lab.papers.tuning import Estimator, Grid, Tuned, fitted, inflation, probabilities, tune
+from lentigo_lab.papers.table import Row, Table
+from lentigo_lab.papers.tuning import (
+    Estimator,
+    Grid,
+    Tuned,
+    fitted,
+    inflation,
+    inflation_table,
+    probabilities,
+    tune,
+)
 from lentigo_shared.diagnoses import DIAGNOSES
 from lentigo_shared.errors import LentigoError
 
@@ -38,6 +47,7 @@ _DELTAS: dict[Divergence, list[float]] = {
     "itakura_saito": [0.0003, 0.002],
 }
 _SHARES = (1 / 8, 1 / 4, 1 / 2)
+_PLOTTED = ("paper_accuracy", "accuracy", "balanced_accuracy")
 
 
 def run(
@@ -47,6 +57,7 @@ def run(
     if unknown := [name for name in inputs if name not in possible]:
         raise LentigoError(f"There is no input {unknown[0]!r} here: choose {', '.join(possible)}")
     inputs = list(dict.fromkeys(inputs or possible))
+    tables = {"published": Table("As Sivakumar et al. report them, for 1,000 samples", PUBLISHED)}
     rows: list[Row] = []
     for name in inputs:
         study.say(f"Input: {name}")
@@ -58,7 +69,15 @@ def run(
         # The extractor's features have signs, which only the Euclidean divergence allows.
         methods = _methods(parts, "euclidean" if name == EXTRACTOR else divergence, study.seed)
         if name == inputs[0]:
-            curve, leaks = list(_curve(study, methods, parts)), _leaks(study, methods, parts)
+            tables["samples"] = Table(
+                f"By the number of training images, on test ({name})",
+                list(_curve(study, methods, parts)),
+                plot=(*_PLOTTED, "paper_precision", "paper_recall", "paper_f_measure"),
+                against="training_images",
+            )
+        # The extractor has learnt every fold already, which would hide the leak.
+        if name != EXTRACTOR and "inflation" not in tables:
+            tables["inflation"] = inflation_table(name, _leaks(study, methods, parts))
         if name in {inputs[0], EXTRACTOR}:
             study.say("Ablations")
             methods |= _ablations(methods, parts)
@@ -76,22 +95,8 @@ def run(
         test, priors = parts.test, study.bundle.manifest.priors
         figures = class_figures(test.y, served, test.lesion, priors=priors, seed=study.seed)
         rows.append({"method": "Served model", **figures})
-    plot = ("paper_accuracy", "accuracy", "balanced_accuracy")
-    return {
-        "published": Table("As Sivakumar et al. report them, for 1,000 samples", PUBLISHED),
-        "samples": Table(
-            f"By the number of training images, on test ({inputs[0]})",
-            curve,
-            plot=(*plot, "paper_precision", "paper_recall", "paper_f_measure"),
-            against="training_images",
-        ),
-        "inflation": Table(
-            f"Cross-validation on train, by lesion and by image ({inputs[0]})", leaks
-        ),
-        "test": Table(
-            "Seven classes, on test", [{"method": "", "input": ""} | r for r in rows], plot
-        ),
-    }
+    rows = [{"method": "", "input": ""} | row for row in rows]
+    return tables | {"test": Table("Seven classes, on test", rows, _PLOTTED)}
 
 
 def _methods(parts: Parts, divergence: Divergence, seed: int) -> dict[str, Tuned]:
@@ -99,8 +104,10 @@ def _methods(parts: Parts, divergence: Divergence, seed: int) -> dict[str, Tuned
     printed = Pipeline([("select", CloseSelector()), ("scale", StandardScaler()), ("net", network)])
     reading = ServedReading(divergence=divergence, random_state=seed)
     return {
-        PRINTED: tune(printed, {"select__share": [0.25, 0.5, 0.9]}, parts),
-        READING: tune(reading, {"delta": _DELTAS[divergence], "C": [0.003, 0.05]}, parts),
+        PRINTED: tune(
+            printed, {"select__share": [0.25, 0.5, 0.9], "net__max_iter": [100, 400]}, parts
+        ),
+        READING: tune(reading, {"delta": _DELTAS[divergence], "C": [0.003, 0.03, 0.3]}, parts),
     }
 
 

@@ -1,4 +1,4 @@
-"""SURF descriptors of the lesion, and the grasshoppers' choice among their 64 values."""
+"""SURF descriptors of the lesion, and the grasshoppers' choice among their values."""
 
 from typing import Self
 
@@ -14,21 +14,26 @@ from lentigo_lab.papers.cache import Image
 from lentigo_lab.papers.preprocessing import grey
 from lentigo_lab.papers.thapar.swarms import search
 
-POINTS = 32
-_VALUES = 64
+POINTS = 64
+VALUES = 67
 
 
 def describe(rgb: Image, lesion: Flags) -> Floats:
-    """(POINTS, 64) for the strongest points on the lesion, strongest first, then rows of zeros."""
+    """(POINTS, VALUES) for the strongest points on the lesion, then rows of zeros.
+
+    A row is the descriptor's 64 values, the logarithms of the point's scale and strength, and 1
+    for a dark spot. The descriptor is blind to those three, and they tell more than it does.
+    """
     integral = surf.integral(grey(rgb).astype(np.float64))
     points = surf.interest_points(integral, threshold=0.01, is_integral=True)
     inside = points[lesion[points[:, 0].astype(int), points[:, 1].astype(int)]]
     # A point too near the photo's edge gets no descriptor, so there are some to spare.
     strongest = inside[np.argsort(-inside[:, 3])[: POINTS + POINTS // 2]]
-    rows = np.zeros((POINTS, _VALUES), np.float32)
+    rows = np.zeros((POINTS, VALUES), np.float32)
     if len(strongest):
-        found = surf.descriptors(integral, strongest, is_integral=True, descriptor_only=True)
-        rows[: len(found)] = np.nan_to_num(found[:POINTS])
+        found = np.nan_to_num(surf.descriptors(integral, strongest, is_integral=True))[:POINTS]
+        sizes, dark, descriptor = found[:, 2:4], found[:, 4] > 0, found[:, 6:]
+        rows[: len(found)] = np.column_stack([descriptor, np.log1p(sizes), dark])
     return rows
 
 

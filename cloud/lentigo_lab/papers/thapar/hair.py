@@ -11,9 +11,9 @@ from lentigo_edge.vision.photo import resized
 from lentigo_lab.evaluation.metrics import Floats, auc
 from lentigo_lab.papers.cache import Image
 from lentigo_lab.papers.preprocessing import enhance, entropy, remove_hair
-from lentigo_lab.papers.report import Row
 from lentigo_lab.papers.sampling import balanced
 from lentigo_lab.papers.study import Study, classes_of
+from lentigo_lab.papers.table import Row
 from lentigo_shared.diagnoses import Diagnosis
 
 SIDE = 256

@@ -13,8 +13,8 @@ from lentigo_lab.data import Sample, read_mask
 from lentigo_lab.evaluation.metrics import Flags, jaccard
 from lentigo_lab.papers.cache import Image, pixels_of
 from lentigo_lab.papers.measures import binary_measures, with_interval
-from lentigo_lab.papers.report import Row
 from lentigo_lab.papers.study import Study, lesions_of
+from lentigo_lab.papers.table import Row
 from lentigo_lab.papers.thapar.hair import SIDE, prepared
 from lentigo_lab.papers.thapar.segmentation import COLOURS, METHODS, Segmenter, clean_up
 

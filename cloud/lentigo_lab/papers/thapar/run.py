@@ -7,17 +7,17 @@ import numpy as np
 from lentigo_lab.evaluation.metrics import Floats
 from lentigo_lab.papers.cache import Image
 from lentigo_lab.papers.measures import binary_figures
-from lentigo_lab.papers.report import Row, Table
 from lentigo_lab.papers.study import Parts, Study
+from lentigo_lab.papers.table import Row, Table
 from lentigo_lab.papers.thapar import outlines
-from lentigo_lab.papers.thapar.features import POINTS, GrasshopperSelector, describe
+from lentigo_lab.papers.thapar.features import POINTS, VALUES, GrasshopperSelector, describe
 from lentigo_lab.papers.thapar.hair import MELANOMA, SIDE, choose_percent, prepared
 from lentigo_lab.papers.thapar.segmentation import METHODS, Segmenter
-from lentigo_lab.papers.tuning import Tuned, tune
+from lentigo_lab.papers.tuning import Grid, Tuned, tune
 from lentigo_shared.errors import LentigoError
 
-PRICES = (0.5, 2.0)
-KERNELS = ((1, 1), (3, 1))
+PRICES = (0.5, 2.0, 8.0)
+NETWORKS: Grid = {"filters": [(32,), (32, 32)], "epochs": [12, 40]}
 PUBLISHED: Row = {
     "method": "Published (listed as retracted)",
     "on": "ISIC 2018",
@@ -62,13 +62,13 @@ def run(study: Study, *, method: str) -> dict[str, Table]:
 
 
 def descriptors(study: Study, segmenter: Segmenter, percent: int) -> list[Floats]:
-    """Each is (POINTS, 1, 64): a column of points, with the descriptor's values as channels."""
+    """Each is (POINTS, 1, VALUES): a column of points, with their values as channels."""
 
     def described(rgb: Image) -> Floats:
         image = prepared(rgb, percent)
         return describe(image, segmenter(image))[:, None]
 
-    step = f"SURF, {POINTS} points in {segmenter} at {SIDE} px, hair {percent}%"
+    step = f"SURF, {POINTS} points of {VALUES} values in {segmenter} at {SIDE} px, hair {percent}%"
     return study.cache.each(step, study.samples, described)
 
 
@@ -82,8 +82,7 @@ def _attempt(parts: Parts, price: float | None, seed: int) -> tuple[Tuned, Float
         kept = GrasshopperSelector(price, random_state=seed).fit(sizes, parts.train.y).get_support()
         parts = parts.through(lambda X: X[..., kept])
         settings = {"price": price, "values": int(kept.sum())}
-    network = ConvNet(filters=(32, 32), random_state=seed)
-    tuned = tune(network, {"kernel": KERNELS}, parts)
+    tuned = tune(ConvNet(kernel=(1, 1), unordered=True, random_state=seed), NETWORKS, parts)
     return tuned._replace(settings=settings | tuned.settings), parts.test.X
 
 
