@@ -115,6 +115,7 @@ class Device:
     def withdraw(self, capture_id: UUID) -> None:
         with self.outbox.write() as db:
             entries.withdraw(db, self.identity.clinic, capture_id)
+        self.outbox.purge()
         self.stirred.set()
 
 

@@ -111,9 +111,9 @@ class Uplink:
             for reply in arrived:
                 replies.apply(db, identity.clinic, identity.device, reply)
         self.fault = None
+        if any(map(replies.removes_something, arrived)):
+            outbox.purge()
         for reply in arrived:
-            if any(r.erased for r in reply.receipts) or any(o.erased for o in reply.outcomes):
-                outbox.flush_log()
             if reply.page:
                 if self._cloud_silent:
                     # The cloud is back, so what went unanswered need not sit out its pause.
@@ -176,14 +176,13 @@ class Uplink:
         if not self._sync_answered or time.monotonic() - self._upkeep_at < UPKEEP_SECONDS:
             return
         self._upkeep_at = time.monotonic()
-        device = self._device
+        device, photo_days = self._device, self._device.settings.keep_photos_days
         with device.outbox.write() as db:
+            now = replies.cursor(db, device.identity.device).heard_at or 0
             more = retention.prune(
-                db,
-                now=replies.cursor(db, device.identity.device).heard_at or 0,
-                photo_days=device.settings.keep_photos_days,
-                lesion_days=device.settings.keep_lesions_days,
+                db, now=now, photo_days=photo_days, lesion_days=device.settings.keep_lesions_days
             )
+        retention.prune_copies(device.outbox, now=now, photo_days=photo_days)
         if more:
             self._upkeep_at = -UPKEEP_SECONDS
         device.identity.renew_if_due()

@@ -75,7 +75,7 @@ def move_visit(session: Session, caller: Caller, capture_uid: UUID, entry: MoveE
 def withdraw_photo(
     session: Session, caller: Caller, capture_uid: UUID, entry: WithdrawalEntry
 ) -> None:
-    """The photo stays on record, but leaves the worklist, the results and the figures."""
+    """The capture stays on record, but leaves the worklist, the results and the figures."""
     act = begin(session, caller, capture_uid)
     capture = act.capture
     if capture.withdrawn_at:

@@ -22,11 +22,14 @@ class PictureState(StrEnum):
     STORED = "stored"
     NO_CONSENT = "no_consent"
     NOT_ARRIVED = "not_arrived"
+    WITHDRAWN = "withdrawn"
 
     @property
     def why_missing(self) -> str:
         if self is PictureState.NO_CONSENT:
             return "The patient did not consent to sending the picture, so it stays on the device."
+        if self is PictureState.WITHDRAWN:
+            return "The photo was withdrawn, so its picture is deleted."
         return "The patient consented, but the picture has not arrived from the device yet."
 
 
@@ -92,4 +95,6 @@ def outline_of(capture: Capture) -> list[tuple[float, float]]:
 
 
 def _absence(capture: Capture) -> PictureState:
+    if capture.withdrawn_at:
+        return PictureState.WITHDRAWN
     return PictureState.NOT_ARRIVED if capture.consent else PictureState.NO_CONSENT

@@ -9,6 +9,8 @@ from pathlib import Path
 from lentigo_shared.errors import LentigoError, UnavailableError
 
 FILE_NAME = "outbox.sqlite"
+DAMAGED = "outbox-damaged-"
+"""Starts the name of each file that a rescue has set aside."""
 
 # The format is the number of these that have been applied.
 MIGRATIONS = [
@@ -75,11 +77,17 @@ class Outbox:
         """When the block ends, its changes survive a power cut."""
         return self._transaction("BEGIN IMMEDIATE")
 
-    def flush_log(self) -> None:
-        """Empty the write-ahead log and renew the patient index, where erased ids would linger."""
+    def purge(self) -> None:
+        """Remove what was deleted from where it lingers: the log, an index, and damaged files."""
+        for copy in self.damaged_copies():
+            copy.unlink(missing_ok=True)
         with self._lock, self._plain_errors():
             self._db.execute("REINDEX entries_by_patient")
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def damaged_copies(self) -> list[Path]:
+        """Nothing can be deleted within one, so it goes whole. Its whole messages are rescued."""
+        return list(self.path.parent.glob(f"{DAMAGED}*"))
 
     def close(self) -> None:
         with self._lock:

@@ -1,6 +1,8 @@
 """Captures as the nurse sees them: adding, finding and withdrawing."""
 
+import json
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -66,12 +68,18 @@ def queue_picture(db: sqlite3.Connection, clinic: UUID, capture: Capture, pictur
 
 
 def withdraw(db: sqlite3.Connection, clinic: UUID, capture_id: UUID) -> None:
-    """The capture is still delivered, since a copy may be on its way. Its picture is not."""
+    """The capture is still delivered, since a copy may be on its way. Its photo is deleted."""
     if find(db, clinic, capture_id).state is State.ERASED:
         return
     db.execute("UPDATE entries SET withdrawn = 1 WHERE id = ?", (capture_id.hex,))
-    db.execute("DELETE FROM messages WHERE entry = ? AND kind = 'picture'", (capture_id.hex,))
+    drop_picture(db, capture_id)
     _queue(db, clinic, capture_id, Kind.WITHDRAWAL, Withdrawal(capture_id))
+
+
+def drop_picture(db: sqlite3.Connection, capture_id: UUID) -> None:
+    """A withdrawn photo may show someone else, whose erasure would never find it."""
+    db.execute("DELETE FROM pictures WHERE entry = ?", (capture_id.hex,))
+    db.execute("DELETE FROM messages WHERE entry = ? AND kind = 'picture'", (capture_id.hex,))
 
 
 def last_sequence(db: sqlite3.Connection) -> int:
@@ -95,10 +103,17 @@ def of_patient(db: sqlite3.Connection, clinic: UUID, patient: str) -> list[Entry
 
 
 def picture(db: sqlite3.Connection, clinic: UUID, capture_id: UUID) -> bytes | None:
-    """The review JPEG, until retention or an erasure removes it."""
+    """The review JPEG, until retention, a withdrawal or an erasure removes it."""
     query = "SELECT jpeg FROM pictures JOIN entries ON id = entry WHERE id = ? AND clinic = ?"
     row = db.execute(query, (capture_id.hex, clinic.hex)).fetchone()
     return None if row is None else bytes(row[0])
+
+
+def pictured(db: sqlite3.Connection, captures: Iterable[UUID]) -> set[UUID]:
+    """Which captures still have their photo, asked without reading any."""
+    query = "SELECT entry FROM pictures WHERE entry IN (SELECT value FROM json_each(?))"
+    rows = db.execute(query, (json.dumps([capture.hex for capture in captures]),))
+    return {UUID(entry) for (entry,) in rows}
 
 
 def _queue(db: sqlite3.Connection, clinic: UUID, entry: UUID, kind: Kind, message: Struct) -> None:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from msgspec import msgpack, structs
 
+from lentigo_edge.outbox.entries import drop_picture
 from lentigo_shared.findings import Findings
 from lentigo_shared.messages import Capture, Outcome, Receipt, Reply
 from lentigo_shared.patients import patient_key
@@ -38,6 +39,12 @@ def apply(db: sqlite3.Connection, clinic: UUID, device: str, reply: Reply) -> No
     db.execute(
         "REPLACE INTO cursors VALUES (?, ?, ?, ?)", (device, reply.epoch, number, reply.clock)
     )
+
+
+def removes_something(reply: Reply) -> bool:
+    """Whether `Outbox.purge` should follow the reply."""
+    erased = any(receipt.erased for receipt in reply.receipts)
+    return erased or any(outcome.erased or outcome.withdrawn for outcome in reply.outcomes)
 
 
 def note_receipt(db: sqlite3.Connection, receipt: Receipt, clock: float) -> None:
@@ -100,6 +107,8 @@ def _note_outcome(db: sqlite3.Connection, outcome: Outcome, clock: float) -> Non
         # It got in after all, as by the operator's retry, so its picture can follow.
         _note_stored(db, entry, clock)
         db.execute("UPDATE messages SET state = 'waiting' WHERE entry = ?", (entry,))
+    if outcome.withdrawn:
+        drop_picture(db, outcome.capture)
     capture = msgpack.decode(packed, type=Capture)
     capture = structs.replace(capture, patient=outcome.patient, lesion=outcome.lesion)
     db.execute(

@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 import msgspec
 
 from lentigo_edge.outbox import entries
-from lentigo_edge.outbox.database import DamagedOutboxError, Outbox
+from lentigo_edge.outbox.database import DAMAGED, DamagedOutboxError, Outbox
 from lentigo_edge.outbox.salvage import readable_rows, stray_messages
 from lentigo_shared import wire
 from lentigo_shared.files import sync_folder
@@ -47,7 +47,7 @@ def rescue(path: Path) -> Path:
         _copy_strays(path, db)
         _complete_entries(db)
         (count,) = db.execute("SELECT count(*) FROM messages WHERE kind = 'capture'").fetchone()
-    kept = path.with_name(f"outbox-damaged-{uuid4().hex[:8]}.sqlite")
+    kept = path.with_name(f"{DAMAGED}{uuid4().hex[:8]}.sqlite")
     # A link first, so that a power cut leaves either outbox in place, never none.
     kept.hardlink_to(path)
     for side in path.parent.glob(f"{path.name}-*"):

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+from lentigo_edge.outbox.database import Outbox
 from lentigo_shared.errors import UnavailableError
 
 DAY = 86_400
@@ -31,6 +32,13 @@ def prune(db: sqlite3.Connection, *, now: float, photo_days: int, lesion_days: i
     oldest = now - max(photo_days, lesion_days) * DAY
     delete = f"DELETE FROM entries WHERE id IN ({_DELIVERED_BEFORE} LIMIT {50 * AT_ONCE})"
     return db.execute(delete, (oldest,)).rowcount > 0
+
+
+def prune_copies(outbox: Outbox, *, now: float, photo_days: int) -> None:
+    """A damaged file holds photos too. A date in the future is from a wrong clock."""
+    for copy in outbox.damaged_copies():
+        if abs(now - copy.stat().st_mtime) > photo_days * DAY:
+            copy.unlink()
 
 
 def check_room(db: sqlite3.Connection, folder: Path) -> None:

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from uuid import UUID
 
 from lentigo_edge.device import VISIT_SECONDS, Device
-from lentigo_edge.outbox import entries, pictures
+from lentigo_edge.outbox import entries
 from lentigo_edge.outbox.entries import Entry, State
 from lentigo_shared.diagnoses import Triage
 from lentigo_shared.findings import Refusal
@@ -40,7 +40,7 @@ def of_patient(device: Device, patient: str) -> list[Entry]:
 
 def pictured(device: Device, listed: Iterable[Entry]) -> set[UUID]:
     with device.outbox.read() as db:
-        return pictures.pictured(db, (entry.capture.id for entry in listed))
+        return entries.pictured(db, (entry.capture.id for entry in listed))
 
 
 def picture(device: Device, capture: UUID) -> bytes | None:

@@ -5,12 +5,14 @@ import sqlite3
 import time
 from contextlib import closing
 
+import pytest
 from sqlalchemy import select
 
 from lentigo_cloud.cases.erasure import finish_erasures
 from lentigo_cloud.store.tables.base import Table
 from lentigo_cloud.store.tables.delivery import RejectedMessage
 from lentigo_edge.device import Intake
+from lentigo_edge.outbox.database import DAMAGED
 from lentigo_edge.uplink import Uplink
 from lentigo_shared import wire
 from lentigo_shared.findings import Findings
@@ -136,9 +138,28 @@ def test_a_device_that_was_offline_erases_its_copy_when_it_connects(embedded_sta
     with Uplink(device):
         eventually(lambda: api.get(f"/api/v1/captures/{sent.id}/picture.jpg").is_success)
     device.keep(findings, picture, Intake(patient="erased-4711", consent=True))
+    device.outbox.path.with_name(f"{DAMAGED}0.sqlite").write_bytes(MARK)
 
     assert api.delete("/api/v1/patients/Erased-4711").is_success
     assert files_with(device.home)
     with Uplink(device):
         eventually(lambda: not files_with(embedded_stack.folder))
     assert api.get("/api/v1/patients").json()["items"] == []
+
+
+@pytest.mark.parametrize("by", ["nurse", "clinician"])
+def test_a_photo_withdrawn_from_the_wrong_patient_is_deleted_everywhere(embedded_stack, by):
+    device, api = embedded_stack.device(), with_token(embedded_stack.home)
+    intake = Intake(patient=f"Wrong for the {by}", consent=True)
+    sent = device.keep(Findings(EXTRACTOR, bytes(8), 0.1), small_jpeg(comment=MARK), intake).capture
+    address = f"/api/v1/captures/{sent.id}"
+    with Uplink(device) as uplink:
+        eventually(lambda: api.get(f"{address}/picture.jpg").is_success)
+        if by == "nurse":
+            device.withdraw(sent.id)
+        else:
+            assert api.post(f"{address}/withdrawal", json={"reason": "Slip"}).is_success
+            uplink.sync_now()
+        eventually(lambda: not files_with(device.home))
+        eventually(lambda: api.get(address).json()["picture"] == "withdrawn")
+    assert tables_with(embedded_stack.home) == []

@@ -75,8 +75,9 @@ def test_a_report_is_preliminary_until_signed_and_in_error_once_withdrawn(clinic
     clinic.post(photo, "histology", diagnosis="bkl", reported_on=str(datetime.now(UTC).date()))
     assert codes(report()["conclusionCode"][0]) == ["bkl", "L82"]
     clinic.post(photo, "withdrawal", reason="Wrong patient")
-    for kind in OF_A_CAPTURE:
+    for kind in set(OF_A_CAPTURE) - {"Media"}:
         assert fhir(clinic, f"{kind}/{photo.uid}")["status"] == "entered-in-error"
+    fhir(clinic, f"Media/{photo.uid}", status=404)
 
 
 def test_the_figures_are_those_of_the_api_with_the_safety_rules_applied(clinic):

@@ -7,6 +7,7 @@ from uuid import UUID
 import pytest
 
 from lentigo_edge.outbox import entries, replies, retention, sending
+from lentigo_edge.outbox.database import DAMAGED
 from lentigo_edge.outbox.entries import State
 from lentigo_shared import wire
 from lentigo_shared.errors import UnavailableError
@@ -76,6 +77,14 @@ def test_retention_ends_the_photo_and_then_the_entry_but_only_after_a_receipt(ou
     prune(outbox, days=100_000)
     assert set(listed(outbox)) == {refused.id, picture_waits.id, waiting.id}
     assert all(picture(outbox, each) for each in (refused, picture_waits, waiting))
+
+
+def test_retention_also_ends_a_damaged_file_that_was_set_aside(outbox):
+    (copy := outbox.path.with_name(f"{DAMAGED}0.sqlite")).touch()
+    for days, kept in (29, [copy]), (31, []):
+        now = copy.stat().st_mtime + days * retention.DAY
+        retention.prune_copies(outbox, now=now, photo_days=30)
+        assert outbox.damaged_copies() == kept
 
 
 def test_after_a_restore_an_entry_whose_message_is_gone_does_not_wait_for_ever(outbox):

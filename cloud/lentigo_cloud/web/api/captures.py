@@ -129,7 +129,7 @@ def move_visit(
 def withdraw_photo(
     uid: CaptureId, entry: corrections.WithdrawalEntry, caller: Reviewer, session: Writing
 ) -> Case:
-    """Take this one photo off the worklist, the results and the figures."""
+    """Take this one photo off the worklist, the results and the figures, and delete its picture."""
     corrections.withdraw_photo(session, caller, uid, entry)
     return _afterwards(uid, caller, session)
 
