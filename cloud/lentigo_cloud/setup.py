@@ -6,6 +6,7 @@ import time
 from pydantic import ValidationError
 from sqlalchemy import select
 
+from lentigo_cloud.access.audit import Action, note_everywhere
 from lentigo_cloud.broker.listeners import check_settings
 from lentigo_cloud.fleet.clinics import add_clinic
 from lentigo_cloud.fleet.models import keep_bundle
@@ -58,6 +59,7 @@ def replace_keys(home: Home) -> None:
     with home.database.write() as session:
         for model in session.scalars(select(Model)):
             model.release = Release.sign(model.release.manifest, key)
+        note_everywhere(session, Action.CHANGE, session.scalars(select(Deployment)).one())
 
 
 def with_settings(home: Home, **options: str | int | None) -> Home:

@@ -73,7 +73,7 @@ def main():
         with home.database.write() as session:
             clinic = lock_clinic(session, 1)
             erase_patient(home, session, clinic, find_patient(session, clinic.id, "SAMPLE-1"))
-            revoke_device(session, find_device(session, clinic, "Room 1"))
+            revoke_device(session, find_device(session, clinic.id, "Room 1"))
             tokens.revoke_token(session, clinic.id, tokens.token_of(session, token).id)
             users.change_user(session, session.merge(user), disabled=True)
         shutil.copyfile(journal.path_of(home), SAMPLES / f"{name}.journal")

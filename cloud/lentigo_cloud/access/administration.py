@@ -7,7 +7,9 @@ from sqlalchemy.orm import Session
 from lentigo_cloud.access import tokens, users
 from lentigo_cloud.access.audit import Action, note
 from lentigo_cloud.access.callers import Caller, Role, Scope
-from lentigo_cloud.store.tables.fleet import Clinic
+from lentigo_cloud.fleet import devices
+from lentigo_cloud.home import Home
+from lentigo_cloud.store.tables.fleet import Clinic, Device
 from lentigo_cloud.store.tables.people import Token, User
 
 
@@ -55,3 +57,21 @@ def withdraw_token(session: Session, caller: Caller, token_id: int) -> Token:
     token = tokens.revoke_token(session, caller.clinic_id, token_id)
     note(session, caller, Action.REVOKE, token)
     return token
+
+
+def invite_device(home: Home, session: Session, caller: Caller, name: str) -> tuple[Device, str]:
+    """A new device, and the code that enrols it."""
+    clinic = session.get_one(Clinic, caller.clinic_id)
+    device, code = devices.add_device(home, session, clinic, name=name)
+    note(session, caller, Action.ADD, device)
+    return device, code
+
+
+def reinvite_device(home: Home, session: Session, caller: Caller, device: Device) -> str:
+    note(session, caller, Action.CHANGE, device)
+    return devices.new_code(home, session, device)
+
+
+def withdraw_device(session: Session, caller: Caller, device: Device) -> None:
+    note(session, caller, Action.REVOKE, device)
+    devices.revoke_device(session, device)

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Engine, event, inspect
+from sqlalchemy import Engine, event, inspect, select
 from sqlalchemy.orm import Session, SessionTransaction
 
-from lentigo_cloud.access.callers import Caller
+from lentigo_cloud.access.callers import Caller, operator
 from lentigo_cloud.store.bulk import insert_rows
 from lentigo_cloud.store.tables.base import Table, now
+from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.store.tables.people import Action, AuditEntry
 from lentigo_cloud.store.tables.records import Capture, Patient
 
-__all__ = ["Action", "note"]
+__all__ = ["Action", "note", "note_everywhere"]
 
 REPEAT_SECONDS = 300
 """A look at the same record by the same caller is noted once in each span of this length."""
@@ -57,6 +58,12 @@ def note(session: Session, caller: Caller, action: Action, *records: Table | Cap
         _append(session, entries)
     else:
         session.info.setdefault("audit", {}).update(dict.fromkeys(entries))
+
+
+def note_everywhere(session: Session, action: Action, record: Table) -> None:
+    """What the server's operator does to all clinics stands in the log of each."""
+    for clinic_id in session.scalars(select(Clinic.id)).all():
+        note(session, operator(clinic_id), action, record)
 
 
 @event.listens_for(Session, "after_transaction_end")

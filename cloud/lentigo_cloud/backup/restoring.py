@@ -14,8 +14,7 @@ from pathlib import Path
 from sqlalchemy import Connection, event, select
 from sqlalchemy.orm import Session
 
-from lentigo_cloud.access.audit import Action, note
-from lentigo_cloud.access.callers import operator
+from lentigo_cloud.access.audit import Action, note_everywhere
 from lentigo_cloud.backup import journal
 from lentigo_cloud.backup.access import apply_access, end_sessions
 from lentigo_cloud.backup.archive import JOURNAL, SUFFIX, Backup, Manifest, open_backup
@@ -31,7 +30,7 @@ from lentigo_cloud.backup.rows import (
 from lentigo_cloud.backup.target import check_folder, clear_postgresql, target_home
 from lentigo_cloud.home import Home
 from lentigo_cloud.store.schema import upgrade
-from lentigo_cloud.store.tables.fleet import Clinic, Deployment
+from lentigo_cloud.store.tables.fleet import Deployment
 from lentigo_shared.errors import ConflictError, LentigoError, NotFoundError
 from lentigo_shared.files import private_folder, write_whole
 from lentigo_shared.settings import FILE_NAME
@@ -151,8 +150,7 @@ def _catch_up(home: Home, session: Session, manifest: Manifest, history: History
     end_sessions(session)
     applied = apply_access(session, history.entries, manifest.made_at)
     applied += apply_erasures(home, session, history.entries)
-    for clinic_id in session.scalars(select(Clinic.id)).all():
-        note(session, operator(clinic_id), Action.RESTORE, deployment)
+    note_everywhere(session, Action.RESTORE, deployment)
     return applied
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lentigo_cloud.cli.acting import acting
 from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
 from lentigo_shared.console import JsonOption, print_table, program
 
@@ -25,16 +26,10 @@ def add(
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Add a device, and show the one-time code that enrols it."""
-    from lentigo_cloud.access.audit import Action, note
-    from lentigo_cloud.access.callers import operator
-    from lentigo_cloud.fleet.clinics import find_clinic
-    from lentigo_cloud.fleet.devices import add_device
-    from lentigo_cloud.home import Home
+    from lentigo_cloud.access.administration import invite_device
 
-    cloud = Home.open(home)
-    with cloud.database.write() as session:
-        device, code = add_device(cloud, session, find_clinic(session, clinic), name=name)
-        note(session, operator(device.clinic_id), Action.ADD, device)
+    with acting(home, clinic) as (cloud, session, caller):
+        device, code = invite_device(cloud, session, caller, name)
     _show_code(cloud, device, code, as_json=as_json)
 
 
@@ -46,34 +41,24 @@ def code(
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Give a device a new code. If other hardware uses it, the old hardware is revoked."""
-    from lentigo_cloud.access.audit import Action, note
-    from lentigo_cloud.access.callers import operator
-    from lentigo_cloud.fleet.clinics import find_clinic
-    from lentigo_cloud.fleet.devices import find_device, new_code
-    from lentigo_cloud.home import Home
+    from lentigo_cloud.access.administration import reinvite_device
+    from lentigo_cloud.fleet.devices import find_device
 
-    cloud = Home.open(home)
-    with cloud.database.write() as session:
-        device = find_device(session, find_clinic(session, clinic), which)
-        code = new_code(cloud, session, device)
-        note(session, operator(device.clinic_id), Action.CHANGE, device)
+    with acting(home, clinic) as (cloud, session, caller):
+        device = find_device(session, caller.clinic_id, which)
+        code = reinvite_device(cloud, session, caller, device)
     _show_code(cloud, device, code, as_json=as_json)
 
 
 @app.command("revoke")
 def revoke(which: Which, clinic: ClinicOption = None, home: HomeOption = DEFAULT_HOME) -> None:
     """Cut a device off at once and for good. Its stored captures stay."""
-    from lentigo_cloud.access.audit import Action, note
-    from lentigo_cloud.access.callers import operator
-    from lentigo_cloud.fleet.clinics import find_clinic
-    from lentigo_cloud.fleet.devices import find_device, revoke_device
-    from lentigo_cloud.home import Home
+    from lentigo_cloud.access.administration import withdraw_device
+    from lentigo_cloud.fleet.devices import find_device
 
-    cloud = Home.open(home)
-    with cloud.database.write() as session:
-        device = find_device(session, find_clinic(session, clinic), which)
-        revoke_device(session, device)
-        note(session, operator(device.clinic_id), Action.REVOKE, device)
+    with acting(home, clinic) as (_, session, caller):
+        device = find_device(session, caller.clinic_id, which)
+        withdraw_device(session, caller, device)
     typer.echo(f"Revoked {device.name} (id {device.id}).")
 
 

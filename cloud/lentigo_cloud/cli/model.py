@@ -82,7 +82,9 @@ def rollout(
     cloud = Home.open(home)
     with cloud.database.write() as session:
         model = find_model(session, version)
-        chosen = [find_device(session, find_clinic(session, clinic), name) for name in device or ()]
+        chosen = [
+            find_device(session, find_clinic(session, clinic).id, name) for name in device or ()
+        ]
         if everywhere:
             release(cloud, session, model)
         else:
@@ -129,13 +131,19 @@ def rescore(
     """Score stored features with today's classifiers. Old results and reviews stay."""
     from datetime import timedelta
 
+    from lentigo_cloud.access.audit import Action, note_everywhere
+    from lentigo_cloud.fleet.models import find_model, releases
     from lentigo_cloud.home import Home
     from lentigo_cloud.store.tables.base import now
     from lentigo_cloud.store.tables.records import Capture
     from lentigo_cloud.worker import rescoring
 
     recent = [Capture.seen_at > now() - timedelta(days=days)] if days else []
-    tally = rescoring.rescore(Home.open(home), *recent, dry_run=dry_run)
+    cloud = Home.open(home)
+    if not dry_run:
+        with cloud.database.write() as session:
+            note_everywhere(session, Action.RESCORE, find_model(session, releases(session)[0]))
+    tally = rescoring.rescore(cloud, *recent, dry_run=dry_run)
     words = _tally_words(tally) + ("\nThis was a dry run: nothing has changed." if dry_run else "")
     _show(words, as_json, dry_run=dry_run, **asdict(tally))
 

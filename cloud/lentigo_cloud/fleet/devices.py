@@ -63,7 +63,8 @@ def revoke_device(session: Session, device: Device) -> None:
     session.flush()
 
 
-def find_device(session: Session, clinic: Clinic, name_or_id: str) -> Device:
+def find_device(session: Session, clinic_id: int, name_or_id: str) -> Device:
+    clinic = session.get_one(Clinic, clinic_id)
     device = session.get(Device, name_or_id.strip().lower()) if name_or_id.isprintable() else None
     if device is None or device.clinic_id != clinic.id:
         device = _named(session, clinic, name_or_id)

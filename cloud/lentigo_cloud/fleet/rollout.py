@@ -7,6 +7,8 @@ import numpy as np
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.access.audit import Action, note, note_everywhere
+from lentigo_cloud.access.callers import operator
 from lentigo_cloud.fleet.models import keep_bundle, releases
 from lentigo_cloud.fleet.status import Concern, survey
 from lentigo_cloud.home import Home
@@ -41,7 +43,9 @@ def add_model(home: Home, session: Session, bundle: Bundle) -> Model:
         raise LentigoError(f"The classifier of {bundle.path} does not run: {error!r}") from error
     if answer.shape != (1, len(DIAGNOSES)) or not np.isfinite(answer).all():
         raise LentigoError(f"The classifier of {bundle.path} gives no probabilities.")
-    return keep_bundle(home, session, bundle)
+    model = keep_bundle(home, session, bundle)
+    note_everywhere(session, Action.ADD, model)
+    return model
 
 
 def try_on(home: Home, session: Session, model: Model, devices: Sequence[Device]) -> None:
@@ -51,6 +55,7 @@ def try_on(home: Home, session: Session, model: Model, devices: Sequence[Device]
         if device.revoked_at:
             raise ConflictError(f"{device.name} is revoked.")
         device.wanted_model = model.version
+        note(session, operator(device.clinic_id), Action.ROLL_OUT, model, device)
     model.tried_at = now()
 
 
@@ -69,6 +74,7 @@ def release(home: Home, session: Session, model: Model) -> None:
             "and wait until `lentigo-cloud model list` shows it running."
         )
     model.released_at = now()
+    note_everywhere(session, Action.ROLL_OUT, model)
     _end_trial(session)
 
 
@@ -77,11 +83,14 @@ def roll_back(home: Home, session: Session) -> tuple[str, str]:
     fleet_model, *former = releases(session)
     if tried := _on_trial(session):
         _end_trial(session)
+        note_everywhere(session, Action.ROLL_BACK, session.get_one(Model, tried))
         return tried, fleet_model
     if not former:
         raise ConflictError(f"There is nothing to roll back: {fleet_model} is the first model.")
     _check_whole(home, former[0])
-    session.get_one(Model, fleet_model).released_at = None
+    gone = session.get_one(Model, fleet_model)
+    gone.released_at = None
+    note_everywhere(session, Action.ROLL_BACK, gone)
     return fleet_model, former[0]
 
 

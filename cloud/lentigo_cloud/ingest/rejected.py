@@ -1,8 +1,10 @@
 """What an operator can do with messages that were set aside."""
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.access.audit import Action, note
+from lentigo_cloud.access.callers import operator
 from lentigo_cloud.home import Home
 from lentigo_cloud.ingest.batch import take_in
 from lentigo_cloud.ingest.inbox import Envelope
@@ -36,10 +38,13 @@ def retry(home: Home, number: int) -> str | None:
     if not receipts:
         return "It got no receipt: its device is revoked, or its capture is not stored."
     if receipts[0].refusal is None:
-        discard(home, number)
+        with home.database.write() as session:
+            session.execute(delete(RejectedMessage).filter_by(id=number))
     return receipts[0].refusal
 
 
 def discard(home: Home, number: int) -> None:
     with home.database.write() as session:
-        session.delete(find_rejected(session, number))
+        rejected = find_rejected(session, number)
+        note(session, operator(rejected.clinic_id), Action.ERASE, rejected)
+        session.delete(rejected)

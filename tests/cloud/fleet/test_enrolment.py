@@ -145,7 +145,7 @@ def test_names_ignore_letter_case_and_belong_to_one_clinic(desk):
     with desk.home.database.write() as session:
         ours, theirs = find_clinic(session, "Clinic"), add_clinic(session, "Other")
         for typed in ("théâtre ", device.upper()):
-            assert devices.find_device(session, ours, typed).id == device
+            assert devices.find_device(session, ours.id, typed).id == device
             with pytest.raises(NotFoundError):
-                devices.find_device(session, theirs, typed)
+                devices.find_device(session, theirs.id, typed)
         assert session.scalar(select(Device).where(Device.clinic_id == theirs.id)) is None

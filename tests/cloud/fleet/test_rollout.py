@@ -120,6 +120,16 @@ def test_rescoring_adds_results_and_a_rollback_takes_them_back(only_clinic, defa
     with pytest.raises(LentigoError, match="nothing to roll back"):
         model(clinic, "rollback")
 
+    entries = clinic.get("/audit", limit=1000)["items"][::-1]
+    assert [(e["action"], e["subject"]) for e in entries if not (e["user"] or e["token"])] == [
+        ("add", f"model {new}"),
+        ("roll_out", f"model {new}"),
+        ("roll_out", f"device {clinic.device.id}"),
+        ("roll_out", f"model {new}"),
+        *[("rescore", f"model {new}")] * 3,
+        ("roll_back", f"model {new}"),
+    ]
+
 
 def test_each_extractor_keeps_its_own_classifier(only_clinic, default, alarming, successor):
     clinic = only_clinic

@@ -88,6 +88,9 @@ class Action(Term):
     SIGN_OUT = "sign_out"
     SET_PASSWORD = "set_password"
     RESTORE = "restore"
+    ROLL_OUT = "roll_out"
+    ROLL_BACK = "roll_back"
+    RESCORE = "rescore"
 
 
 class AuditEntry(Table):

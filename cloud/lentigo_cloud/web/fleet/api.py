@@ -7,10 +7,11 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from lentigo_cloud.access import administration
 from lentigo_cloud.access.audit import Action, note
-from lentigo_cloud.fleet import devices, drift
+from lentigo_cloud.fleet import drift
 from lentigo_cloud.fleet.status import DeviceStatus, status_of_device, survey
-from lentigo_cloud.store.tables.fleet import Clinic, Device
+from lentigo_cloud.store.tables.fleet import Device
 from lentigo_cloud.web.api.shapes import Listing
 from lentigo_cloud.web.guards import Administrator, Caller, HomeDep, Reading, Writing
 from lentigo_cloud.web.paging import Key, Paging
@@ -53,9 +54,7 @@ def list_devices(caller: Administrator, session: Reading, pager: Paging) -> List
 def add_device(
     caller: Administrator, home: HomeDep, session: Writing, new: NewDevice
 ) -> DeviceCode:
-    clinic = session.get_one(Clinic, caller.clinic_id)
-    device, code = devices.add_device(home, session, clinic, name=new.name)
-    note(session, caller, Action.ADD, device)
+    device, code = administration.invite_device(home, session, caller, new.name)
     return DeviceCode(device.id, device.name, home.settings.api_url, code)
 
 
@@ -70,8 +69,7 @@ def renew_device_code(
 ) -> DeviceCode:
     """If other hardware uses the new code, the old hardware is revoked."""
     device = _own(session, caller, device_id)
-    code = devices.new_code(home, session, device)
-    note(session, caller, Action.CHANGE, device)
+    code = administration.reinvite_device(home, session, caller, device)
     return DeviceCode(device.id, device.name, home.settings.api_url, code)
 
 
@@ -79,8 +77,7 @@ def renew_device_code(
 def revoke_device(caller: Administrator, session: Writing, device_id: str) -> DeviceStatus:
     """Cut a device off at once and for good. Its stored captures stay."""
     device = _own(session, caller, device_id)
-    devices.revoke_device(session, device)
-    note(session, caller, Action.REVOKE, device)
+    administration.withdraw_device(session, caller, device)
     return status_of_device(session, device)
 
 
