@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 from uuid import UUID
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, select, text
 from sqlalchemy.orm import Session
 
 from lentigo_cloud.store.bulk import insert_rows
@@ -18,6 +18,7 @@ _LOCK = (
     .with_for_update(key_share=True)
     .execution_options(populate_existing=True)
 )
+_LOCK_ARRIVALS = text("SELECT pg_advisory_xact_lock(hashtext('lentigo arrivals'), :clinic)")
 _EPOCH = select(Deployment.epoch)
 
 
@@ -34,13 +35,26 @@ def lock_clinic(session: Session, clinic_id: int) -> Clinic:
     """Take a clinic's lock until the commit. Do so before reading records in order to change them.
 
     Writers of one clinic thus take turns, so numbers appear in order and a cursor never skips one.
-    Take several in rising order of id.
+    Take several in rising order of id. Ingest and the workers each need only one half of the lock,
+    so they run side by side.
     """
+    lock_arrivals(session, clinic_id)
+    return lock_standings(session, clinic_id)
+
+
+def lock_arrivals(session: Session, clinic_id: int) -> None:
+    """The first half: enough to add patients, lesions, pictures and captures without a result."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(_LOCK_ARRIVALS, {"clinic": clinic_id}).close()
+
+
+def lock_standings(session: Session, clinic_id: int) -> Clinic:
+    """The second half: enough to settle captures and number their changes."""
     return session.scalars(_LOCK, {"clinic": clinic_id}).one()
 
 
 def record(session: Session, clinic: Clinic, kind: ChangeKind, captures: Iterable[Subject]) -> None:
-    """Number one change for each capture. `clinic` comes from `lock_clinic`."""
+    """Number one change for each capture. `clinic` comes from its lock."""
     shared = {"clinic_id": clinic.id, "kind": kind, "at": now()}
     rows = [
         shared | {"number": number, "capture_uid": capture.uid, "device_id": capture.device_id}

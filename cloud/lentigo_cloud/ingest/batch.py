@@ -12,7 +12,7 @@ from msgspec import structs
 from sqlalchemy import exc, select
 from sqlalchemy.orm import Session
 
-from lentigo_cloud.cases.changes import current_epoch, lock_clinic
+from lentigo_cloud.cases.changes import current_epoch, lock_arrivals
 from lentigo_cloud.fleet.models import kept_bundle, serving
 from lentigo_cloud.fleet.outcomes import Post, replies
 from lentigo_cloud.home import Home
@@ -22,7 +22,7 @@ from lentigo_cloud.ingest.inbox import Envelope
 from lentigo_cloud.ingest.pictures import store_part
 from lentigo_cloud.ingest.syncs import answer_sync
 from lentigo_cloud.store.bulk import among, look_up_by_key
-from lentigo_cloud.store.tables.fleet import Device
+from lentigo_cloud.store.tables.fleet import Clinic, Device
 from lentigo_shared import messages, wire
 from lentigo_shared.errors import LentigoError, UnavailableError
 from lentigo_shared.patients import clean_patient_id
@@ -88,7 +88,8 @@ def _commit(
                 by_clinic[devices[envelope.device].clinic_id].append(envelope)
         epoch = current_epoch(session)
         for clinic_id in sorted(by_clinic):
-            desk = Desk(session, lock_clinic(session, clinic_id), devices)
+            lock_arrivals(session, clinic_id)
+            desk = Desk(session, session.get_one(Clinic, clinic_id), devices)
             done.post += handle(home, desk, by_clinic[clinic_id], epoch)
             done.to_score += desk.to_score
             for device, receipts in desk.receipts.items():
@@ -103,7 +104,7 @@ def _senders(session: Session, envelopes: Sequence[Envelope]) -> dict[str, Devic
 
 
 def _store(home: Home, desk: Desk, envelopes: Sequence[Envelope], epoch: int) -> Post:
-    feature_count = cache(partial(_feature_count, home, serving(desk.session)))
+    feature_count = cache(partial(_feature_count, home, desk.session))
     read: dict[str, list[tuple[Envelope, Any]]] = defaultdict(list)
     for envelope in envelopes:
         try:
@@ -159,7 +160,8 @@ def _misfit(capture: messages.Capture, feature_count: Callable[[str], int | None
     return None
 
 
-def _feature_count(home: Home, models: dict[str, str], extractor: str) -> int | None:
+def _feature_count(home: Home, session: Session, extractor: str) -> int | None:
+    models = serving(session)
     with suppress(UnavailableError):
         if extractor in models:
             return kept_bundle(home, models[extractor]).manifest.feature_count

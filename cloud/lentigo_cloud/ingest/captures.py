@@ -6,7 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import bindparam, select
 
-from lentigo_cloud.cases.changes import record
+from lentigo_cloud.cases.changes import lock_standings, record
 from lentigo_cloud.cases.chronology import place
 from lentigo_cloud.cases.patients import ensure_lesions, ensure_patients, patient_hash
 from lentigo_cloud.cases.withdrawal import withdraw
@@ -38,7 +38,7 @@ _ERASED_CAPTURES = select(Change.clinic_id, Change.capture_uid).where(
 _WISH = select(DeviceWithdrawal.device_id).where(
     DeviceWithdrawal.capture_uid == Capture.uid, DeviceWithdrawal.device_id == Capture.device_id
 )
-_TO_WITHDRAW = select(Capture).where(*_NAMED, _WISH.scalar_subquery().is_not(None))
+_TO_WITHDRAW = select(Capture.id).where(*_NAMED, _WISH.scalar_subquery().is_not(None))
 
 
 def store_captures(desk: Desk, arrivals: Sequence[Arrival], *, secret: bytes) -> None:
@@ -81,7 +81,9 @@ def store_withdrawals(desk: Desk, arrivals: Sequence[tuple[Envelope, messages.Wi
 def apply_withdrawals(desk: Desk, capture_ids: set[UUID]) -> None:
     """Withdraw those of the captures for which both messages are now in."""
     named = {"clinic": desk.clinic.id, "uids": list(capture_ids)}
-    withdraw(desk.session, desk.clinic, desk.session.scalars(_TO_WITHDRAW, named).all())
+    if rows := desk.session.scalars(_TO_WITHDRAW, named).all():
+        clinic = lock_standings(desk.session, desk.clinic.id)
+        withdraw(desk.session, clinic, [desk.session.get_one(Capture, row) for row in rows])
 
 
 def _predates(
@@ -96,10 +98,11 @@ def _predates(
 
 def _hand_over(desk: Desk, row_id: int, device: str) -> None:
     """The very same bytes from another device: its outbox was enrolled again under a new name."""
+    clinic = lock_standings(desk.session, desk.clinic.id)
     capture = desk.session.get_one(Capture, row_id)
     capture.device_id = device
     if capture.result_id:
-        record(desk.session, desk.clinic, ChangeKind.RESULT, [capture])
+        record(desk.session, clinic, ChangeKind.RESULT, [capture])
 
 
 def _insert(desk: Desk, arrivals: Sequence[Arrival]) -> None:

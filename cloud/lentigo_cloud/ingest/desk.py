@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Desk:
     session: Session
     clinic: Clinic
-    """Locked."""
+    """Its arrivals are locked. To change a stored capture, call `lock_standings` first."""
     devices: Mapping[str, Device]
     receipts: dict[str, list[Receipt]] = field(default_factory=lambda: defaultdict(list))
     to_score: list[int] = field(default_factory=list)

@@ -13,6 +13,7 @@ from lentigo_cloud.worker.queue import TaskQueue
 from lentigo_shared import topics
 from lentigo_shared.errors import UnavailableError
 from lentigo_shared.link import Link
+from lentigo_shared.service import spare_garbage_collector
 
 BATCH = 500
 
@@ -29,9 +30,10 @@ def serve(home: Home, stop: threading.Event) -> None:
     stored: SimpleQueue[list[int]] = SimpleQueue()
     # On its own thread, so that a queue that hangs delays no receipt.
     threading.Thread(target=_queue_tasks, args=(TaskQueue(home), stored), daemon=True).start()
+    spare_garbage_collector()
     link.start()
     while not stop.is_set():
-        if not (batch := inbox.take(BATCH, timeout=0.2)):
+        if not (batch := inbox.take(BATCH, timeout=0.25)):
             continue
         if any(envelope.device == PROBE for envelope in batch):
             link.publish(topics.down(PROBE), b"")

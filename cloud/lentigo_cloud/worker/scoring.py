@@ -9,7 +9,7 @@ from msgspec import structs
 from sqlalchemy import Executable, bindparam, select
 from sqlalchemy.orm import Session
 
-from lentigo_cloud.cases.changes import current_epoch, lock_clinic
+from lentigo_cloud.cases.changes import current_epoch, lock_standings
 from lentigo_cloud.cases.standing import Scored, settle
 from lentigo_cloud.fleet.models import kept_bundle, scorer, serving
 from lentigo_cloud.fleet.outcomes import Post, clinic_outcomes, replies
@@ -53,7 +53,7 @@ def score(home: Home, session: Session, capture_ids: Collection[int]) -> Post:
     epoch, models = current_epoch(session), serving(session)
     post: Post = []
     for clinic_id in sorted(session.scalars(_CLINICS, {"ids": ids})):
-        clinic = lock_clinic(session, clinic_id)
+        clinic = lock_standings(session, clinic_id)
         before = clinic.last_change
         _score_clinic(home, session, clinic, ids, models)
         if clinic.last_change > before:

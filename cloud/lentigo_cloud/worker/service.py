@@ -18,6 +18,7 @@ from lentigo_cloud.worker.upkeep import start_upkeep
 from lentigo_shared.bundle import Bundle
 from lentigo_shared.errors import LentigoError
 from lentigo_shared.link import Link
+from lentigo_shared.service import spare_garbage_collector
 
 RECONNECT_SECONDS = 1
 
@@ -60,6 +61,7 @@ def serve(home: Home, stop: threading.Event) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
+    spare_garbage_collector()
     link.start()
     start_upkeep(home)
     # It needs no orderly end: a task that is cut off changes nothing, and the sweep repeats it.

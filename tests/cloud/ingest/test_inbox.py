@@ -1,6 +1,7 @@
 """Fair shares, on a clock that the test moves."""
 
 from collections import Counter
+from threading import Condition
 
 from lentigo_cloud.ingest import inbox as limits
 from lentigo_cloud.ingest.inbox import MAX_WAITING, RATE, Envelope, Inbox
@@ -43,3 +44,17 @@ def test_noisy_devices_fill_no_more_than_the_limit_and_lock_nobody_out():
     taken = inbox.take(10_000, timeout=0)
     assert "quiet" in {each.device for each in taken}
     assert sum(len(each.payload) for each in taken) < limits.MAX_WAITING_BYTES + 8 * len(large)
+
+
+def test_a_routine_report_waits_for_company_and_nothing_else_does(monkeypatch):
+    waits = []
+    monkeypatch.setattr(Condition, "wait", lambda _, timeout: waits.append(timeout))
+    inbox = Inbox(clock=lambda: 100.0)
+    for device, kind, expected in [
+        ("idle", "sync", [7]),
+        ("busy", "capture", []),
+        ("busy", "sync", []),
+    ]:
+        waits.clear()
+        inbox.put(message := Envelope(device, kind, b""))
+        assert (inbox.take(500, timeout=7), waits) == ([message], expected)

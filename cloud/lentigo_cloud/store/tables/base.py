@@ -48,9 +48,11 @@ class Document(TypeDecorator[Any]):
     def __init__(self, shape: Any) -> None:
         super().__init__()
         self.shape = shape
+        # msgspec analyses a type anew for each value, unless it is a struct.
+        self._box: Any = msgspec.defstruct("Box", [("value", shape | None)], array_like=True)
 
     def process_result_value(self, value: Any, dialect: Dialect) -> Any:
-        return None if value is None else msgspec.convert(value, self.shape)
+        return msgspec.convert([value], self._box).value
 
 
 class Packed(TypeDecorator[Any]):
