@@ -43,6 +43,12 @@ class Side(Term):
     MIDLINE = "midline"
 
 
+def place_words(site: Site, side: Side | None) -> str:
+    """Arm, left."""
+    words = "Site not recorded" if site is Site.NOT_RECORDED else site.words
+    return f"{words}, {side}" if side else words
+
+
 class Sex(Term):
     FEMALE = "female"
     MALE = "male"

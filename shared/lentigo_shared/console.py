@@ -1,10 +1,12 @@
 """What the three command-line programs have in common."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
+import msgspec
 import typer
 
 from lentigo_shared.errors import LentigoError
@@ -35,6 +37,10 @@ def run(app: typer.Typer, *, extra: str) -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}")
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(msgspec.to_builtins(value, enc_hook=str)))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

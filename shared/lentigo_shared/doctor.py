@@ -1,6 +1,5 @@
 """What both `doctor` commands share: running checks, and the checks of a home's folder."""
 
-import json
 import os
 import pwd
 import shutil
@@ -13,6 +12,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from lentigo_shared.console import print_json
 from lentigo_shared.errors import LentigoError
 
 PATIENCE_SECONDS = 15.0
@@ -89,7 +89,7 @@ def report(found: Mapping[str, Finding], *, as_json: bool) -> None:
     healthy = all(each.state == "ok" for each in found.values())
     if as_json:
         checks = {name: asdict(each) for name, each in found.items()}
-        typer.echo(json.dumps({"healthy": healthy, "checks": checks}))
+        print_json({"healthy": healthy, "checks": checks})
     else:
         for name, each in found.items():
             mark = {"ok": "ok", "fault": "FAULT", "not checked": "-"}[each.state]

@@ -1,13 +1,12 @@
 """`lentigo-cloud audit`."""
 
-import json
 from typing import Annotated, Any
 
 import typer
 
 from lentigo_cloud.cli.acting import acting
 from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
-from lentigo_shared.console import JsonOption, print_table
+from lentigo_shared.console import JsonOption, print_json, print_table
 from lentigo_shared.validation import option_error
 
 
@@ -44,7 +43,7 @@ def audit(
         lines, last = search_audit(session, caller.clinic_id, wanted)
     if as_json:
         items = [line.model_dump(mode="json") for line in lines]
-        typer.echo(json.dumps({"items": items, "next": last}))
+        print_json({"items": items, "next": last})
         return
     rows = [
         [line.id, f"{line.at:%Y-%m-%d %H:%M:%S}", line.who, line.action, line.what, line.capture]

@@ -1,6 +1,5 @@
 """`lentigo-cloud backup` and `restore`."""
 
-import json
 import signal
 import sys
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption
-from lentigo_shared.console import JsonOption
+from lentigo_shared.console import JsonOption, print_json
 
 
 def backup(
@@ -32,7 +31,7 @@ def backup(
     file, manifest = back_up(Home.at(home), Path(path), overwrite=overwrite)
     size = file.stat().st_size
     if as_json:
-        typer.echo(json.dumps({"backup": str(file), "bytes": size} | manifest.summary))
+        print_json({"backup": str(file), "bytes": size} | manifest.summary)
     else:
         typer.echo(f"Wrote {file} ({size / 1e6:,.1f} MB): {_contents(manifest.summary)}.")
         typer.echo("It holds patient data and private keys, and is not encrypted.")
@@ -74,7 +73,7 @@ def restore(
     )
     facts = report.facts(restored)
     if as_json:
-        typer.echo(json.dumps(facts))
+        print_json(facts)
         return
     typer.echo(f"Restored {facts['backup']} into {facts['home']}.")
     typer.echo(f"As of {restored.manifest.made_at:%Y-%m-%d %H:%M} UTC: {_contents(facts)}.")

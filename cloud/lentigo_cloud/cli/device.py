@@ -1,13 +1,12 @@
 """`lentigo-cloud device`."""
 
-import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lentigo_cloud.cli.acting import acting
 from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
-from lentigo_shared.console import JsonOption, print_table, program
+from lentigo_shared.console import JsonOption, print_json, print_table, program
 
 if TYPE_CHECKING:
     from lentigo_cloud.home import Home
@@ -93,7 +92,7 @@ def list_devices(
             for device in session.scalars(query)
         ]
     if as_json:
-        typer.echo(json.dumps({"items": items}))
+        print_json({"items": items})
     elif not items:
         typer.echo("No devices yet. Add one with `lentigo-cloud device add NAME`.")
     else:
@@ -106,7 +105,7 @@ def _show_code(home: "Home", device: "Device", code: str, *, as_json: bool) -> N
 
     url = home.settings.api_url
     if as_json:
-        typer.echo(json.dumps({"id": device.id, "name": device.name, "url": url, "code": code}))
+        print_json({"id": device.id, "name": device.name, "url": url, "code": code})
     else:
         typer.echo(f"Within {CODE_HOURS} hours, run this on {device.name} (id {device.id}):\n")
         typer.echo(f"  lentigo-edge enrol --url {url} --code {code}")

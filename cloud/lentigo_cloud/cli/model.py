@@ -1,6 +1,5 @@
 """`lentigo-cloud model`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
-from lentigo_shared.console import JsonOption, print_table, program
+from lentigo_shared.console import JsonOption, print_json, print_table, program
 from lentigo_shared.errors import LentigoError
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def list_models(as_json: JsonOption = False, home: HomeOption = DEFAULT_HOME) ->
     with Home.open(home).database.read() as session:
         items = [asdict(each) for each in progress(session)]
     if as_json:
-        typer.echo(json.dumps({"items": items}))
+        print_json({"items": items})
         return
     headings = ["Version", "Extractor", "Stage", "Wanted on", "Running on", "Failed on"]
     counted = [item | {"failures": len(item["failures"])} for item in items]
@@ -156,4 +155,7 @@ def _tally_words(tally: "Rescored") -> str:
 
 
 def _show(words: str, as_json: bool, **fields: object) -> None:
-    typer.echo(json.dumps(fields) if as_json else words)
+    if as_json:
+        print_json(fields)
+    else:
+        typer.echo(words)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption
-from lentigo_shared.console import JsonOption, print_table, program
+from lentigo_shared.console import JsonOption, print_json, print_table, program
 from lentigo_shared.errors import LentigoError
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ Every = Annotated[bool, typer.Option("--all", help="Every message, in place of o
 @app.command("list")
 def list_(home: HomeOption = DEFAULT_HOME, as_json: JsonOption = False) -> None:
     """List them, oldest first."""
-    import msgspec
     from sqlalchemy import select
 
     from lentigo_cloud.home import Home
@@ -36,7 +35,7 @@ def list_(home: HomeOption = DEFAULT_HOME, as_json: JsonOption = False) -> None:
     with Home.open(home).database.read() as session:
         rows = session.execute(query.order_by(Kept.id)).all()
     if as_json:
-        typer.echo(msgspec.json.encode({"messages": [row._asdict() for row in rows]}))
+        print_json({"messages": [row._asdict() for row in rows]})
     elif rows:
         print_table(
             ["ID", "ARRIVED (UTC)", "CLINIC", "DEVICE", "KIND", "REASON"],

@@ -1,6 +1,5 @@
 """`lentigo-cloud token`."""
 
-import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from lentigo_cloud.access.callers import Scope
 from lentigo_cloud.cli.acting import acting
 from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
-from lentigo_shared.console import JsonOption, print_table, program
+from lentigo_shared.console import JsonOption, print_json, print_table, program
 
 if TYPE_CHECKING:
     from lentigo_cloud.store.tables.people import Token
@@ -33,7 +32,7 @@ def add(
     with acting(home, clinic) as (_, session, caller):
         token, secret = issue_token(session, caller, name=name, scopes=scope or [Scope.READ])
     if as_json:
-        typer.echo(json.dumps(_facts(token) | {"token": secret}))
+        print_json(_facts(token) | {"token": secret})
     else:
         typer.echo(f"Token {token.id} ({', '.join(token.scopes)}), shown only now:", err=True)
         typer.echo(secret)
@@ -63,7 +62,7 @@ def list_all(
     with acting(home, clinic, writing=False) as (_, session, caller):
         tokens = list_tokens(session, caller.clinic_id)
     if as_json:
-        typer.echo(json.dumps({"items": [_facts(token) for token in tokens]}))
+        print_json({"items": [_facts(token) for token in tokens]})
     else:
         rows = [(_facts(token) | {"scopes": ",".join(token.scopes)}).values() for token in tokens]
         print_table(["Id", "Name", "Scopes", "Added", "State"], map(list, rows))

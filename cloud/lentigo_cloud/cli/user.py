@@ -1,6 +1,5 @@
 """`lentigo-cloud user`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ import typer
 from lentigo_cloud.access.callers import Role
 from lentigo_cloud.cli.acting import acting
 from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
-from lentigo_shared.console import JsonOption, print_table, program
+from lentigo_shared.console import JsonOption, print_json, print_table, program
 
 if TYPE_CHECKING:
     from lentigo_cloud.store.tables.people import User
@@ -95,7 +94,7 @@ def list_all(
     with acting(home, clinic, writing=False) as (_, session, caller):
         items = [_facts(user) for user in list_users(session, caller.clinic_id)]
     if as_json:
-        typer.echo(json.dumps({"items": items}))
+        print_json({"items": items})
     else:
         print_table(["Login", "Name", "Role", "State"], [list(item.values()) for item in items])
 
@@ -122,7 +121,7 @@ def _facts(user: "User") -> dict[str, str]:
 
 def _show_password(user: "User", password: str, *, as_json: bool) -> None:
     if as_json:
-        typer.echo(json.dumps(_facts(user) | {"password": password}))
+        print_json(_facts(user) | {"password": password})
     else:
         typer.echo(f"{user.login} signs in with the password {password}")
         typer.echo("It is shown only now, and serves only to choose their own.")

@@ -1,6 +1,5 @@
 """`lentigo-cloud webhook`."""
 
-import json
 from typing import Annotated
 from uuid import uuid4
 
@@ -8,7 +7,7 @@ import typer
 
 from lentigo_cloud.cli.acting import acting
 from lentigo_cloud.cli.options import DEFAULT_HOME, ClinicOption, HomeOption
-from lentigo_shared.console import JsonOption, print_table, program
+from lentigo_shared.console import JsonOption, print_json, print_table, program
 from lentigo_shared.errors import UnavailableError
 
 app = program("Tell other systems of each urgent result.")
@@ -31,7 +30,7 @@ def add(
         webhook = add_webhook(session, caller, url)
     secret = signing_secret(cloud, webhook)
     if as_json:
-        typer.echo(json.dumps({"id": webhook.id, "url": webhook.url, "secret": secret}))
+        print_json({"id": webhook.id, "url": webhook.url, "secret": secret})
     else:
         typer.echo(f"Webhook {webhook.id} signs with this secret, shown only now:", err=True)
         typer.echo(secret)
@@ -80,6 +79,6 @@ def list_all(
         ]
     names = ["id", "url", "delivered", "waiting", "failure"]
     if as_json:
-        typer.echo(json.dumps({"items": [dict(zip(names, row, strict=True)) for row in rows]}))
+        print_json({"items": [dict(zip(names, row, strict=True)) for row in rows]})
     else:
         print_table([name.capitalize() for name in names], rows)

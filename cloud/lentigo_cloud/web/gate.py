@@ -7,12 +7,11 @@ from urllib.parse import urlsplit
 
 from fastapi import Request, Response
 from prometheus_client import Summary
-from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lentigo_cloud.web.limits import bounded
 from lentigo_cloud.web.problems import problem
-from lentigo_shared.browsers import HEADERS, is_cross_site
+from lentigo_shared.browsers import add_headers, is_cross_site
 from lentigo_shared.enrolment import ENROL_PATH
 
 log = logging.getLogger(__name__)
@@ -33,13 +32,8 @@ class Gate:
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
-            if message["type"] == "http.response.start":
-                status = message["status"]
-                headers = MutableHeaders(scope=message)
-                if scope["path"].startswith("/static/"):
-                    headers.setdefault("Cache-Control", "no-cache")
-                for name, value in HEADERS.items():
-                    headers.setdefault(name, value)
+            status = message.get("status", status)
+            add_headers(message, scope["path"])
             await send(message)
 
         try:

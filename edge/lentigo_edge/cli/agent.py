@@ -1,11 +1,9 @@
 """`run` and `status`."""
 
-import json
-
 import typer
 
 from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption
-from lentigo_shared.console import JsonOption
+from lentigo_shared.console import JsonOption, print_json
 
 
 def run(home: HomeOption = DEFAULT_HOME) -> None:
@@ -47,7 +45,7 @@ def status(
         "dermatoscope": device.settings.dermatoscope,
     }
     if as_json:
-        typer.echo(json.dumps(facts))
+        print_json(facts)
         return
     facts["last_contact"] = facts["last_contact"] or "never"
     facts["backlog"] = f"{backlog.captures} waiting to be sent"

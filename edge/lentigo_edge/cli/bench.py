@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
 from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption
-from lentigo_shared.console import JsonOption, print_table
+from lentigo_shared.console import JsonOption, print_json, print_table
 
 
 def bench(
@@ -43,7 +42,7 @@ def bench(
 
     model = bundle.manifest.version
     if as_json:
-        typer.echo(msgspec.json.encode({"model": model, "threads": threads, "photos": rows}))
+        print_json({"model": model, "threads": threads, "photos": rows})
         return
     headings = "Photo", "Examine", "Review picture", "Save", "In all"
     print_table(headings, [(name, *map("{} ms".format, rows[name].values())) for name in rows])

@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from uuid import UUID
 
-import msgspec
 import typer
 from typer import Option
 
 from lentigo_edge.cli.options import DEFAULT_HOME, HomeOption
 from lentigo_shared.clinical import History, Sex, Side, Site
-from lentigo_shared.console import JsonOption
+from lentigo_shared.console import JsonOption, print_json
 from lentigo_shared.diagnoses import DIAGNOSES
 from lentigo_shared.errors import LentigoError
 
@@ -63,30 +62,31 @@ def capture(
         time.sleep(0.02)
         entry = device.entry(entry.capture.id)
 
-    typer.echo(_as_json(entry) if as_json else _in_words(entry, link_line(device.home)))
+    if as_json:
+        print_json(_facts(entry))
+    else:
+        typer.echo(_in_words(entry, link_line(device.home)))
     if entry.state is entries.State.REFUSED:
         raise LentigoError(f"The cloud set the capture aside. {entry.refusal}")
     if entry.state is entries.State.ERASED:
         raise LentigoError("This patient's record has just been erased. Take the photo again.")
 
 
-def _as_json(entry: "Entry") -> bytes:
+def _facts(entry: "Entry") -> dict[str, object]:
     outcome = entry.outcome
     found = outcome.assessment if outcome else None
     chances = found.probabilities if found else None
-    return msgspec.json.encode(
-        {
-            "id": entry.capture.id,
-            "lesion": entry.capture.lesion,
-            "state": entry.state,
-            "triage": found and found.triage,
-            "label": found and found.label,
-            "probabilities": chances and dict(zip(DIAGNOSES, chances, strict=True)),
-            "reason": entry.capture.findings.refusal,
-            "rules": outcome.rules if outcome else (),
-            "model_version": outcome and outcome.model,
-        }
-    )
+    return {
+        "id": entry.capture.id,
+        "lesion": entry.capture.lesion,
+        "state": entry.state,
+        "triage": found and found.triage,
+        "label": found and found.label,
+        "probabilities": chances and dict(zip(DIAGNOSES, chances, strict=True)),
+        "reason": entry.capture.findings.refusal,
+        "rules": outcome.rules if outcome else (),
+        "model_version": outcome and outcome.model,
+    }
 
 
 def _in_words(entry: "Entry", link: str | None) -> str:

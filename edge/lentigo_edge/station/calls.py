@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -15,18 +14,12 @@ from lentigo_edge.outbox import sending
 from lentigo_edge.station import records, wording
 from lentigo_edge.station.drafts import Drafts
 from lentigo_edge.uplink import Uplink
+from lentigo_shared.browsers import templates_in
 from lentigo_shared.errors import ConflictError, LentigoError, NotFoundError, UnavailableError
 
 _STATUSES = {NotFoundError: 404, ConflictError: 409, UnavailableError: 503}
 
-_templates = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    auto_reload=False,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_templates = templates_in(Path(__file__).with_name("templates"))
 _templates.filters.update(wording.FILTERS)
 
 

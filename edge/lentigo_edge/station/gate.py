@@ -1,12 +1,11 @@
 """Any page that the device's browser opens could call loopback. This lets in only our own."""
 
-from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lentigo_edge.vision.photo import MAX_BYTES
-from lentigo_shared.browsers import HEADERS, is_cross_site
+from lentigo_shared.browsers import add_headers, is_cross_site
 
 TOO_LARGE = f"The photo's file is larger than {MAX_BYTES // 1_000_000} MB."
 _MAX_BODY_BYTES = MAX_BYTES + 65_536
@@ -18,11 +17,7 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(HEADERS)
-                if scope["path"].startswith("/static/"):
-                    headers["Cache-Control"] = "no-cache"
+            add_headers(message, scope["path"])
             await send(message)
 
         await (_refusal(Request(scope)) or self._app)(scope, receive, send_with_headers)

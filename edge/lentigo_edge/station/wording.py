@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from lentigo_edge.outbox.entries import Entry, State
 from lentigo_edge.station import records
-from lentigo_shared.clinical import OVERDUE_AFTER, Decision, Side, Site
+from lentigo_shared.browsers import day_words
+from lentigo_shared.clinical import OVERDUE_AFTER, Decision, place_words
 from lentigo_shared.diagnoses import Triage
 
 
@@ -70,16 +71,8 @@ def overdue(entry: Entry, now: float) -> bool:
     return late and entry.state is State.ANSWERED and records.is_pressing(entry)
 
 
-def place(site: Site, side: Side | None) -> str:
-    """Arm, left."""
-    words = "Site not recorded" if site is Site.NOT_RECORDED else site.words
-    return f"{words}, {side}" if side else words
-
-
 def day(when: date | float) -> str:
-    """4 Jan 2027."""
-    on = when if isinstance(when, date) else records.local(when)
-    return f"{on.day} {on:%b %Y}"
+    return day_words(when if isinstance(when, date) else records.local(when))
 
 
 def time(seconds: float) -> str:
@@ -88,5 +81,5 @@ def time(seconds: float) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (verdict, decision, overdue, place, day, time, records.refusal)
-}
+    for function in (verdict, decision, overdue, day, time, records.refusal)
+} | {"place": place_words}

@@ -16,7 +16,7 @@ from lentigo_cloud.cases.visits import Visit
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.records import Capture
 from lentigo_cloud.store.tables.reviews import Review, Signed
-from lentigo_cloud.web.pages.wording import percent, place, shares
+from lentigo_cloud.web.pages.wording import day_in, percent, place, shares
 
 TEMPLATE = Path(__file__).with_name("referral.typ")
 EARLIER_VISITS = 6
@@ -132,8 +132,7 @@ class _Report:
         return {"note": row.note, "by": row.signed_by, "at": self._moment(row.signed_at)}
 
     def _day(self, when: date) -> str:
-        local = when.astimezone(self._zone) if isinstance(when, datetime) else when
-        return f"{local.day} {local:%b %Y}"
+        return day_in(self._zone, when)
 
     def _moment(self, when: datetime) -> str:
         return f"{self._day(when)}, {when.astimezone(self._zone):%H:%M}"

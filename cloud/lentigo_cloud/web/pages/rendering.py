@@ -4,21 +4,14 @@ from pathlib import Path
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lentigo_cloud.web.pages.wording import FILTERS, VOCABULARY
 from lentigo_cloud.web.pages.zones import reader_zone
+from lentigo_shared.browsers import templates_in
 
 STATIC = Path(__file__).parents[1] / "static"
 
-_templates = Environment(
-    loader=FileSystemLoader(STATIC.with_name("templates")),
-    autoescape=True,
-    auto_reload=False,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_templates = templates_in(STATIC.with_name("templates"))
 _templates.filters.update(FILTERS)
 _templates.globals.update(VOCABULARY)
 

@@ -1,7 +1,7 @@
 """How times and figures read on a page."""
 
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Any
 
 from jinja2 import pass_context
@@ -12,15 +12,18 @@ from lentigo_cloud.cases.comparison import ANSWER_WORDS, SHAPE_WORDS, answer_wor
 from lentigo_cloud.cases.rules import is_overdue
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.records import Lane, Lesion, Result
-from lentigo_shared.clinical import Decision, Site
+from lentigo_shared.browsers import day_words
+from lentigo_shared.clinical import Decision, place_words
 from lentigo_shared.diagnoses import DIAGNOSES, Diagnosis
+
+
+def day_in(zone: tzinfo, when: date) -> str:
+    return day_words(when.astimezone(zone) if isinstance(when, datetime) else when)
 
 
 @pass_context
 def day(context: Context, when: date) -> str:
-    """4 Jan 2027."""
-    local = when.astimezone(context["zone"]) if isinstance(when, datetime) else when
-    return f"{local.day} {local:%b %Y}"
+    return day_in(context["zone"], when)
 
 
 @pass_context
@@ -69,9 +72,7 @@ def percent(share: float) -> str:
 
 
 def place(lesion: Lesion) -> str:
-    """Arm, left."""
-    site = "Site not recorded" if lesion.site is Site.NOT_RECORDED else lesion.site.words
-    return f"{site}, {lesion.side}" if lesion.side else site
+    return place_words(lesion.site, lesion.side)
 
 
 def shares(result: Result | None) -> dict[Diagnosis, float]:
