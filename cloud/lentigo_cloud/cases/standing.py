@@ -97,12 +97,16 @@ def settle(
     `clinic` comes from `lock_clinic`. The captures in `scored` get those results as their current
     ones. A result change is recorded for them, and for each other capture whose triage moved.
     """
+    found = _scored_cases(session, lesion_ids, scored)
+    ages = {(case.patient_id, case.history.age) for case in found}
+    if minors := [patient for patient, age in ages if age is not None and age < ADULT_AGE]:
+        # The age also counts for the child's lesions that were photographed without one.
+        theirs = session.scalars(select(Lesion.id).where(among(Lesion.patient_id, minors)))
+        found = _scored_cases(session, {*lesion_ids, *theirs}, scored)
     lesions: dict[int, list[_Case]] = defaultdict(list)
-    for row in session.execute(_CASES, {"lesions": list(lesion_ids)}).all():
-        case = _Case._make([*row[:-6], *scored.get(row[0], row[-6:-4]), Standing(*row[-4:])])
-        if case.result_id:
-            lesions[case.lesion_id].append(case)
-    ageless = {c.patient_id for cases in lesions.values() for c in cases if c.history.age is None}
+    for case in found:
+        lesions[case.lesion_id].append(case)
+    ageless = {patient for patient, age in ages if age is None}.union(minors)
     adult_at = _coming_of_age(session, ageless) if ageless else {}
     settled = [
         pair
@@ -117,6 +121,16 @@ def settle(
         update_rows(session, Capture, moved)
     news = [case for case, new in settled if case.id in scored or new[:2] != case.was[:2]]
     record(session, clinic, ChangeKind.RESULT, news)
+
+
+def _scored_cases(
+    session: Session, lesion_ids: Collection[int], scored: Mapping[int, Scored]
+) -> list[_Case]:
+    cases = (
+        _Case._make([*row[:-6], *scored.get(row[0], row[-6:-4]), Standing(*row[-4:])])
+        for row in session.execute(_CASES, {"lesions": list(lesion_ids)}).all()
+    )
+    return [case for case in cases if case.result_id]
 
 
 def _coming_of_age(session: Session, patient_ids: Collection[int]) -> dict[int, datetime]:

@@ -109,3 +109,11 @@ def test_an_urgent_case_is_overdue_after_24_hours_whatever_is_retaken(any_clinic
     assert (clinic.case(retake)["overdue"], clinic.case(other)["overdue"]) == (True, False)
     assert not clinic.review(urgent, "refer")["overdue"]
     assert clinic.waiting(view="overdue") == []
+
+
+def test_a_childs_age_also_counts_for_a_lesion_that_was_scored_before_it(any_clinic):
+    ageless = any_clinic.photo()
+    child = any_clinic.photo(history=History(age=12))
+    assert any_clinic.case(ageless)["triage"] == "review"
+    any_clinic.post(child, "withdrawal", reason="Another patient")
+    assert any_clinic.case(ageless)["triage"] == "low_risk"
