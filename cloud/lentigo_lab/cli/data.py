@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from lentigo_lab.cli.output import AsJson, BundleFolder, print_json, printable
-from lentigo_shared.console import program
+from lentigo_lab.cli.output import BundleFolder, printable
+from lentigo_shared.console import JsonOption, print_json, program
 
 app = program("Fetch, check and split data sets.")
 
@@ -22,7 +22,7 @@ def download(
     url: Annotated[
         str | None, typer.Option(help="A mirror's base address, in place of Harvard Dataverse's.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Fetch HAM10000 with its masks (2.8 GB). Run it again to resume."""
     from lentigo_lab.data import download as public
@@ -40,7 +40,7 @@ def download(
 def check(
     folder: Folder,
     seed: Annotated[int, typer.Option(min=0, help="Of the split, where none is given.")] = 0,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Report what a data set holds, and what is missing, doubled or wrong.
 
@@ -73,7 +73,7 @@ def check(
 
 
 @app.command()
-def split(folder: Folder, bundle: BundleFolder = None, as_json: AsJson = False) -> None:
+def split(folder: Folder, bundle: BundleFolder = None, as_json: JsonOption = False) -> None:
     """Write the split that a bundle was trained with as DIR/split.csv, to repeat its training."""
     from lentigo_lab.data.recorded import write_recorded_split
     from lentigo_shared.bundle import Bundle

@@ -7,8 +7,9 @@ from typing import Annotated
 import msgspec
 from typer import Option
 
-from lentigo_lab.cli.output import AsJson, print_error, print_json
+from lentigo_lab.cli.output import print_error
 from lentigo_lab.cli.simulate import Limit, check_complete, in_words
+from lentigo_shared.console import JsonOption, print_json
 
 EXAMPLES = (
     "SYNTHETIC patients have drawn lesions. HAM10000 patients have the features of real test\n"
@@ -24,7 +25,7 @@ def demo(
     home: Annotated[
         Path | None, Option(metavar="DIR", help="Keep everything here. Default: keep nothing.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
     exit_when_done: Annotated[bool, Option("--exit", help="Stop once the results are in.")] = False,
 ) -> None:
     """Start a cloud and some devices on this machine, fill the worklist, and serve until Ctrl-C."""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lentigo_lab.cli.output import AsJson, print_json
+from lentigo_shared.console import JsonOption, print_json
 from lentigo_shared.errors import LentigoError
 
 
@@ -30,7 +30,7 @@ def drill(
         Path | None,
         typer.Option(metavar="DIR", help="Work in this new folder, and leave the logs there."),
     ] = None,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Check that no capture is lost while processes die and links fail.
 

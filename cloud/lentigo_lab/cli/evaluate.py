@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from lentigo_lab.cli.output import AsJson, BundleFolder, print_error, print_json
+from lentigo_lab.cli.output import BundleFolder, print_error
+from lentigo_shared.console import JsonOption, print_json
 
 
 def evaluate(
@@ -18,7 +19,7 @@ def evaluate(
         Literal["train", "val", "test"] | None, typer.Option(help="Score only this split.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the bootstrap, and of a drawn split.")] = 0,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Measure a bundle on labelled images, and write JSON and an HTML report.
 

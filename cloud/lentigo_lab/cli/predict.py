@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from lentigo_lab.cli.output import AsJson, BundleFolder, print_error, print_json, printable
+from lentigo_lab.cli.output import BundleFolder, print_error, printable
+from lentigo_shared.console import JsonOption, print_json
 from lentigo_shared.diagnoses import TRIAGES
 
 NOTICE = (
@@ -36,7 +37,7 @@ def predict(
         Path | None, typer.Option(metavar="DIR", help="Also write each outline as <stem>.png.")
     ] = None,
     bundle: BundleFolder = None,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Score photos with the code that devices and workers run.
 

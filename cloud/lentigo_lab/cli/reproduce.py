@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from lentigo_lab.cli.output import AsJson, BundleFolder, print_json
-from lentigo_shared.console import print_table, program
+from lentigo_lab.cli.output import BundleFolder
+from lentigo_shared.console import JsonOption, print_json, print_table, program
 from lentigo_shared.diagnoses import CANCERS, Diagnosis
 from lentigo_shared.errors import LentigoError
 
@@ -40,7 +40,7 @@ class _Options:
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, help="Of the sample and of every fit.")
     ] = 0
-    as_json: AsJson = False
+    as_json: JsonOption = False
 
     def run(
         self,

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from lentigo_lab.cli.output import AsJson, BundleFolder, print_error, print_json
+from lentigo_lab.cli.output import BundleFolder, print_error
+from lentigo_shared.console import JsonOption, print_json
 from lentigo_shared.errors import LentigoError
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def simulate(
         Path | None, Option(metavar="FILE", help="A CSV of each image's patient and capture id.")
     ] = None,
     bundle: BundleFolder = None,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Replay images through real agents, as invented patients.
 

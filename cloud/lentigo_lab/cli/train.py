@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from lentigo_lab.cli.output import AsJson, print_json
 from lentigo_lab.training.recipe import PATCH, Recipe
+from lentigo_shared.console import JsonOption, print_json
 from lentigo_shared.errors import LentigoError
 
 _DEFAULT = Recipe()
@@ -36,7 +36,7 @@ def train(
         Path | None,
         typer.Option(help="A DINOv2 model.safetensors, in place of downloading the small one."),
     ] = None,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Train a model bundle from labelled photos. Run it again to resume."""
     from rich.console import Console
