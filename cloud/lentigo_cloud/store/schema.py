@@ -33,7 +33,7 @@ def is_current(connection: Connection) -> bool:
     return revision == REVISIONS[-1]
 
 
-def upgrade(connection: Connection, revision: str = REVISIONS[-1]) -> None:
+def upgrade(connection: Connection, revision: str = "head") -> None:
     """On SQLite, what the transaction has written so far is committed first."""
     from alembic import command
     from alembic.config import Config
@@ -44,7 +44,7 @@ def upgrade(connection: Connection, revision: str = REVISIONS[-1]) -> None:
         # Several parts may start at once after an upgrade.
         connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('lentigo migrations'))"))
         command.upgrade(config, revision)
-    elif revision_of(connection) != revision:
+    elif not is_current(connection):
         with _without_cascades(connection):
             command.upgrade(config, revision)
 

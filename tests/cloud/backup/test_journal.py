@@ -144,7 +144,7 @@ def test_devices_enrolled_or_replaced_since_are_known(sqlite_home, backup_of, re
     backup = backup_of(home)
     with home.database.write() as session:
         add_clinic(session, "Annex")
-        broken = devices.find_device(session, lock_clinic(session, 1), "Room 1")
+        broken = devices.find_device(session, 1, "Room 1")
         code = devices.new_code(home, session, broken)
     enrol(home, code, tmp_path / "replacement")
     enrol(home, early_code, tmp_path / "room-2")

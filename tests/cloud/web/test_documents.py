@@ -140,4 +140,5 @@ def test_any_jpeg_that_ingest_takes_can_be_exported(clinic, mode, size, options)
     clinic.review(photo := clinic.photo(picture=file.getvalue()))
     assert dicom(clinic, photo).pixel_array.shape == (size[1], size[0], 3)
     assert "Dermoscopy." in referral(clinic, photo)
-    assert b"images/image_" in clinic.api.get("/api/v1/exports/training.zip").content
+    training = clinic.api.get("/api/v1/exports/training.zip?histology_only=false")
+    assert b"images/image_" in training.content
