@@ -1,6 +1,5 @@
 """What each long-running process does first: set up its log, and listen for the signal to stop."""
 
-import gc
 import json
 import logging
 import signal
@@ -42,12 +41,6 @@ def start_logging(part: str) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for package in ("lentigo_shared", "lentigo_edge", "lentigo_cloud"):
         logging.getLogger(package).setLevel(logging.INFO)
-
-
-def spare_garbage_collector() -> None:
-    """Call it once started. Otherwise each large batch makes Python walk all that was imported."""
-    gc.freeze()
-    gc.set_threshold(10_000)
 
 
 def interrupt_on_sigterm() -> None:

@@ -18,7 +18,7 @@ from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import RejectedMessage
 from lentigo_cloud.store.tables.fleet import Device
 from lentigo_cloud.store.tables.records import Capture, Lane
-from lentigo_cloud.worker.queue import TaskQueue
+from lentigo_cloud.worker.queue import lasting_queue
 from lentigo_shared.diagnoses import Triage
 from lentigo_shared.errors import UnavailableError
 
@@ -47,7 +47,7 @@ class Gauges:
         yield self._gauge("oldest_unscored_capture_seconds", "Longest wait for a result", waits)
         waiting = self._counts([clinic], unscored)
         yield self._gauge("unscored_captures", "Stored captures without a result", waiting)
-        urgent = Capture.lane == Lane.URGENT
+        urgent = and_(clinic.in_(self.clinics), Capture.lane == Lane.URGENT)
         waits = self._ages(clinic, func.min(Capture.listed_at), urgent)
         yield self._gauge("oldest_urgent_case_seconds", "Longest urgent wait for a review", waits)
         waiting = self._counts([clinic], urgent)
@@ -107,8 +107,7 @@ class Gauges:
 
 def _servers(home: Home) -> Families:
     try:
-        with TaskQueue(home) as queue:
-            tasks = queue.length()
+        tasks = lasting_queue(home).length()
     except UnavailableError:
         tasks = None
     yield GaugeMetricFamily("lentigo_queue_up", "Whether the task queue answers", tasks is not None)

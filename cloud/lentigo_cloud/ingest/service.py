@@ -1,5 +1,6 @@
 """The ingest process."""
 
+import gc
 import logging
 import threading
 from queue import SimpleQueue
@@ -13,7 +14,6 @@ from lentigo_cloud.worker.queue import TaskQueue
 from lentigo_shared import topics
 from lentigo_shared.errors import UnavailableError
 from lentigo_shared.link import Link
-from lentigo_shared.service import spare_garbage_collector
 
 BATCH = 500
 
@@ -30,7 +30,8 @@ def serve(home: Home, stop: threading.Event) -> None:
     stored: SimpleQueue[list[int]] = SimpleQueue()
     # On its own thread, so that a queue that hangs delays no receipt.
     threading.Thread(target=_queue_tasks, args=(TaskQueue(home), stored), daemon=True).start()
-    spare_garbage_collector()
+    # Otherwise the collector walks all that was imported, again and again.
+    gc.freeze()
     link.start()
     while not stop.is_set():
         if not (batch := inbox.take(BATCH, timeout=0.25)):

@@ -1,5 +1,6 @@
 """The API process."""
 
+import gc
 import signal
 import sys
 
@@ -9,7 +10,6 @@ from lentigo_cloud.home import Home
 from lentigo_cloud.pki.servers import keep_fresh, server_file
 from lentigo_cloud.web.app import create_app
 from lentigo_shared.ports import listen
-from lentigo_shared.service import spare_garbage_collector
 
 
 def serve(home: Home) -> None:
@@ -26,7 +26,8 @@ def serve(home: Home) -> None:
         timeout_graceful_shutdown=5,
     )
     config.load()
-    spare_garbage_collector()
+    # Otherwise the collector walks all that was imported, again and again.
+    gc.freeze()
     if config.ssl:
         keep_fresh(home, config.ssl)
     # uvicorn finishes its requests and then raises the signal again, which would read as a crash.

@@ -3,7 +3,8 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from functools import lru_cache
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -58,16 +59,16 @@ class TaskQueue:
 
     def length(self) -> int:
         """Tasks that no worker has taken."""
-        with self._plain_errors(), self.app.connection_for_write() as connection:
+        with self._channel() as channel:
             try:
-                return int(connection.default_channel.queue_declare(QUEUE, passive=True)[1])
+                return int(channel.queue_declare(QUEUE, passive=True)[1])
             except ChannelError:
                 # Redis has no empty lists.
                 return 0
 
     def purge(self) -> None:
-        with self._plain_errors(), self.app.connection_for_write() as connection:
-            connection.default_channel.queue_purge(QUEUE)
+        with self._channel() as channel:
+            channel.queue_purge(QUEUE)
 
     def tidy(self) -> None:
         """kombu's SQL transport only hides the tasks that it has delivered."""
@@ -82,6 +83,14 @@ class TaskQueue:
         return db
 
     @contextmanager
+    def _channel(self) -> Iterator[Any]:
+        with self._plain_errors(), self.app.connection_for_write() as connection:
+            channel = connection.default_channel
+            # kombu leaves an SQL channel's connection to the garbage collector, and has only 15.
+            with closing(channel.session) if self._file else nullcontext():
+                yield channel
+
+    @contextmanager
     def _plain_errors(self) -> Iterator[None]:
         try:
             yield
@@ -90,3 +99,9 @@ class TaskQueue:
             raise UnavailableError(
                 f"The task queue is not available: {first_line(error)}"
             ) from error
+
+
+@lru_cache(maxsize=1)
+def lasting_queue(home: Home) -> TaskQueue:
+    """For what a process repeats. Celery never frees all of an app that has sent a task."""
+    return TaskQueue(home)

@@ -1,5 +1,6 @@
 """The worker process: a Celery worker with one task."""
 
+import gc
 import logging
 import os
 import socket
@@ -18,7 +19,6 @@ from lentigo_cloud.worker.upkeep import start_upkeep
 from lentigo_shared.bundle import Bundle
 from lentigo_shared.errors import LentigoError
 from lentigo_shared.link import Link
-from lentigo_shared.service import spare_garbage_collector
 
 RECONNECT_SECONDS = 1
 
@@ -61,7 +61,8 @@ def serve(home: Home, stop: threading.Event) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
-    spare_garbage_collector()
+    # Otherwise the collector walks all that was imported, again and again.
+    gc.freeze()
     link.start()
     start_upkeep(home)
     # It needs no orderly end: a task that is cut off changes nothing, and the sweep repeats it.

@@ -10,7 +10,7 @@ from lentigo_cloud.fleet.models import scorer, serving
 from lentigo_cloud.home import Home
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.records import Capture
-from lentigo_cloud.worker.queue import TASK_SIZE, TaskQueue
+from lentigo_cloud.worker.queue import TASK_SIZE, lasting_queue
 
 PATIENCE = timedelta(seconds=3)
 MOST_TASKS = 10
@@ -22,23 +22,22 @@ log = logging.getLogger(__name__)
 def sweep(home: Home) -> None:
     if not (lost := _unscored(home, older_than=PATIENCE)):
         return
-    with TaskQueue(home) as queue:
-        if (length := queue.length()) > LONG_QUEUE:
-            # Small tasks pile up while no worker runs, and new captures would wait behind them all.
-            queue.purge()
-            lost = _unscored(home, older_than=timedelta(0))
-        elif length >= MOST_TASKS:
-            # They are late, not lost, and more tasks would only make them later.
-            return
-        # Apart, so that a model that cannot be loaded holds up only its own captures.
-        for capture_ids in lost.values():
-            log.info("Queueing %d unscored captures again", len(capture_ids))
-            queue.submit(capture_ids)
+    queue = lasting_queue(home)
+    if (length := queue.length()) > LONG_QUEUE:
+        # Small tasks pile up while no worker runs, and new captures would wait behind them all.
+        queue.purge()
+        lost = _unscored(home, older_than=timedelta(0))
+    elif length >= MOST_TASKS:
+        # They are late, not lost, and more tasks would only make them later.
+        return
+    # Apart, so that a model that cannot be loaded holds up only its own captures.
+    for capture_ids in lost.values():
+        log.info("Queueing %d unscored captures again", len(capture_ids))
+        queue.submit(capture_ids)
 
 
 def tidy_queue(home: Home) -> None:
-    with TaskQueue(home) as queue:
-        queue.tidy()
+    lasting_queue(home).tidy()
 
 
 def _unscored(home: Home, *, older_than: timedelta) -> dict[str, list[int]]:

@@ -1,5 +1,6 @@
 """The queue may lose or repeat any task, on SQLite and on Redis."""
 
+import gc
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -10,7 +11,7 @@ from sqlalchemy import func, select, update
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import Change
 from lentigo_cloud.store.tables.records import Capture, Result
-from lentigo_cloud.worker.queue import QUEUE, TaskQueue
+from lentigo_cloud.worker.queue import QUEUE, TaskQueue, lasting_queue
 from lentigo_cloud.worker.scoring import score_batch
 from lentigo_cloud.worker.sweep import LONG_QUEUE, MOST_TASKS, sweep, tidy_queue
 from lentigo_lab.stack import servers
@@ -118,3 +119,22 @@ def test_another_programs_celery_variables_do_not_divert_the_tasks(sqlite_home, 
         queue.submit([7])
     with closing(sqlite3.connect(sqlite_home.path / "queue.sqlite")) as db:
         assert db.execute("SELECT count(*) FROM kombu_message").fetchone() == (1,)
+
+
+def test_a_sweep_that_repeats_for_ever_leaks_nothing(queued_home):
+    store(queued_home, 1)
+
+    def objects_after(sweeps):
+        """Without the collector, which would hide a connection that is never given back."""
+        gc.disable()
+        try:
+            for _ in range(sweeps):
+                sweep(queued_home)
+                lasting_queue(queued_home).purge()
+        finally:
+            gc.enable()
+        gc.collect()
+        return len(gc.get_objects())
+
+    before = objects_after(5)
+    assert objects_after(40) - before < 400
