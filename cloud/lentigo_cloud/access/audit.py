@@ -44,7 +44,16 @@ class _Entry(NamedTuple):
 _looks: WeakKeyDictionary[Engine, tuple[float, set[_Entry]]] = WeakKeyDictionary()
 
 
-def note(session: Session, caller: Caller, action: Action, *records: Table | CaptureRow) -> None:
+class PatientRow(NamedTuple):
+    """Stands for a patient that is not loaded."""
+
+    id: int
+
+
+Record = Table | CaptureRow | PatientRow
+
+
+def note(session: Session, caller: Caller, action: Action, *records: Record) -> None:
     """Add one entry for each record: a patient, a capture, or any other row.
 
     In a writing transaction the entries commit with the change. After a reading one they get a
@@ -87,8 +96,8 @@ def _append(session: Session, entries: Collection[_Entry]) -> None:
         insert_rows(session, AuditEntry, rows)
 
 
-def _names(record: Table | CaptureRow) -> dict[str, Any]:
-    if isinstance(record, Patient):
+def _names(record: Record) -> dict[str, Any]:
+    if isinstance(record, Patient | PatientRow):
         return {"patient_id": record.id}
     if isinstance(record, Capture) or not isinstance(record, Table):
         return {"patient_id": record.patient_id, "capture_uid": record.uid}

@@ -1,5 +1,6 @@
 """All that a clinician sees of one case."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
@@ -10,6 +11,7 @@ from sqlalchemy.orm import Session
 from lentigo_cloud.access.audit import Action, note
 from lentigo_cloud.access.callers import Caller
 from lentigo_cloud.cases.captures import find_capture
+from lentigo_cloud.cases.cards import Card
 from lentigo_cloud.cases.comparison import Difference, differences
 from lentigo_cloud.cases.visits import Visit, signed_for, visits_by_lesion
 from lentigo_cloud.store.bulk import among
@@ -76,7 +78,7 @@ def open_case(session: Session, caller: Caller, capture_uid: UUID) -> Dossier:
     )
 
 
-def pictures_of(session: Session, captures: list[Capture]) -> dict[int, Picture]:
+def pictures_of(session: Session, captures: Iterable[Capture | Card]) -> dict[int, Picture]:
     """By the capture's row id, and without their bytes."""
     query = select(Picture).where(among(Picture.capture_id, [capture.id for capture in captures]))
     return {picture.capture_id: picture for picture in session.scalars(query)}

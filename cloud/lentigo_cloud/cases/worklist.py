@@ -23,7 +23,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from lentigo_cloud.cases.captures import IN_FULL
+from lentigo_cloud.cases.cards import CARDS, Card, card
 from lentigo_cloud.cases.directory import matching
 from lentigo_cloud.store.bulk import among
 from lentigo_cloud.store.tables.base import Moment, now
@@ -35,7 +35,7 @@ COUNT_UP_TO = 1000
 SEARCHED_PATIENTS = 200
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_BY_ID = IN_FULL.where(among(Capture.id, "ids"))
+_BY_ID = CARDS.where(among(Capture.id, "ids"))
 
 
 class View(Term):
@@ -70,7 +70,7 @@ class Place(NamedTuple):
     id: Annotated[int, Meta(ge=0, le=2**53)]
 
 
-def place_of(capture: Capture) -> Place:
+def place_of(capture: Capture | Card) -> Place:
     assert capture.lane is not None
     assert capture.listed_at
     return Place(
@@ -80,23 +80,23 @@ def place_of(capture: Capture) -> Place:
 
 def list_cases(
     session: Session, clinic_id: int, wanted: Filter, *, after: Place | None = None, limit: int
-) -> list[Capture]:
-    stretches = list(_stretches(wanted, after))
+) -> list[Card]:
+    stretches = _stretches(wanted, after)
     if wanted.search.strip():
         # A search goes by the patients' captures, and one pass over them finds every lane.
-        stretches = [or_(false(), *stretches)]
+        stretches = iter([or_(false(), *stretches)])
     in_order = _scope(session, clinic_id, wanted).order_by(
         Capture.lane, Capture.listed_at, Capture.id
     )
     ids: list[int] = []
     for stretch in stretches:
-        if len(ids) < limit:
-            ids += session.scalars(in_order.where(stretch).limit(limit - len(ids)))
-    found = {row.id: row for row in session.scalars(_BY_ID, {"ids": ids})}
+        ids += session.scalars(in_order.where(stretch).limit(limit - len(ids))).all()
+        if len(ids) == limit:
+            break
+    found = {each.id: each for each in map(card, session.execute(_BY_ID, {"ids": ids}).all())}
     # On PostgreSQL, a case can be reviewed or erased between the two queries.
     cases = [found[row_id] for row_id in ids if row_id in found]
     if len(cases) < len(ids) or any(case.lane is None for case in cases):
-        session.expire_all()
         return list_cases(session, clinic_id, wanted, after=after, limit=limit)
     return cases
 
@@ -118,13 +118,14 @@ def count_cases(session: Session, clinic_id: int, *, device: str = "") -> dict[V
 
 def is_too_wide(session: Session, clinic_id: int, search: str) -> bool:
     """Whether more patients match than a search of the worklist looks at."""
-    beyond = matching(clinic_id, search).offset(SEARCHED_PATIENTS).limit(1)
-    return bool(search.strip()) and session.scalar(beyond) is not None
+    if not search.strip():
+        return False
+    return (
+        session.scalar(_matching(clinic_id, search).offset(SEARCHED_PATIENTS).limit(1)) is not None
+    )
 
 
-def next_case(
-    session: Session, clinic_id: int, wanted: Filter, after: Place | None
-) -> Capture | None:
+def next_case(session: Session, clinic_id: int, wanted: Filter, after: Place | None) -> Card | None:
     """The case below `after`, so that one passed over does not come straight back.
 
     An urgent case always comes before a lesser one, and after the last comes the first.
@@ -164,10 +165,14 @@ def _stretches(wanted: Filter, after: Place | None = None) -> Iterator[ColumnEle
             yield and_(its_lane == lane.value, *conditions)
 
 
+def _matching(clinic_id: int, search: str) -> Select[int]:
+    return matching(clinic_id, search).with_only_columns(Patient.id)
+
+
 def _scope(session: Session, clinic_id: int, wanted: Filter) -> Select[int]:
     ids = select(Capture.id)
     if wanted.search.strip():
-        patients = matching(clinic_id, wanted.search).with_only_columns(Patient.id)
+        patients = _matching(clinic_id, wanted.search)
         found = list(session.scalars(patients.limit(SEARCHED_PATIENTS)).all())
         theirs = ids.where(among(Capture.patient_id, found))
         return theirs.where(Capture.device_id + "" == wanted.device) if wanted.device else theirs

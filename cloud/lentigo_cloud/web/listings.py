@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from lentigo_cloud.access.audit import Action, note
 from lentigo_cloud.access.callers import Caller
 from lentigo_cloud.cases import directory, worklist
+from lentigo_cloud.cases.cards import Card
 from lentigo_cloud.cases.figures import Figures, clinic_figures
 from lentigo_cloud.cases.unscored import late_captures
 from lentigo_cloud.cases.worklist import Filter, Place, View
@@ -34,7 +35,7 @@ Filtering = Annotated[Filter, Depends(_filter)]
 
 
 class Cases(NamedTuple):
-    items: list[Capture]
+    items: list[Card]
     next: str | None
     search_too_wide: bool
 

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from lentigo_cloud.cases.cards import Card
 from lentigo_cloud.cases.rules import is_overdue
 from lentigo_cloud.store.tables.records import Capture
 from lentigo_shared.clinical import Decision, Rule, Side, Site
@@ -79,7 +80,7 @@ class Result(Shape):
     histology: Histology | None
 
     @classmethod
-    def of(cls, capture: Capture, **more: Any) -> Self:
+    def of(cls, capture: Capture | Card, **more: Any) -> Self:
         result = capture.result
         shares = result.probabilities if result else None
         fields = {

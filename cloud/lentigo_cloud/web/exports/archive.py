@@ -23,6 +23,8 @@ def zipped(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
     pipe = _Pipe()
     with ZipFile(pipe, "w") as archive:
         for name, content in files:
-            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=1)
+            # A JPEG does not shrink. Deflate's frame still tells a streaming reader where it ends.
+            level = 0 if name.endswith(".jpg") else 1
+            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, level)
             yield pipe.drain()
     yield pipe.drain()

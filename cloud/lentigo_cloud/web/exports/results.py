@@ -2,15 +2,19 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
+from enum import StrEnum
+from itertools import starmap
+from operator import attrgetter
+from uuid import UUID
 
-from msgspec import structs
+from sqlalchemy import ColumnElement, func, select
 
-from lentigo_cloud.access.audit import Action, note
+from lentigo_cloud.access.audit import Action, PatientRow, note
 from lentigo_cloud.access.audit_search import day_edge
 from lentigo_cloud.access.callers import Caller
-from lentigo_cloud.cases.captures import IN_FULL
+from lentigo_cloud.cases.cards import CARDS, Card, card
 from lentigo_cloud.store.database import Database
 from lentigo_cloud.store.scans import in_clinic
 from lentigo_cloud.store.tables.records import Capture
@@ -22,6 +26,8 @@ from lentigo_shared.spreadsheet import safe_cell
 
 BATCH = 500
 
+_DECIMALS = 6
+_PLAIN = StrEnum | UUID | None
 _OF_RESULT = (
     *("id", "patient_id", "lesion_id", "visit_id", "site", "side", "seen_at", "device_id"),
     *("status", "triage", "rules", "model_triage", "label", "reason", "model_version"),
@@ -42,50 +48,71 @@ def results_csv(
     database: Database, caller: Caller, *, since: date | None, until: date | None, withdrawn: bool
 ) -> Iterator[bytes]:
     """One row for each capture, in order of arrival."""
-    own = in_clinic(database.engine, Capture.clinic_id, caller.clinic_id)
-    query = IN_FULL.where(own).order_by(Capture.id).limit(BATCH)
+    period = []
     if since:
-        query = query.where(Capture.seen_at >= day_edge(since, time.min))
+        period.append(Capture.seen_at >= day_edge(since, time.min))
     if until:
-        query = query.where(Capture.seen_at <= day_edge(until, time.max))
+        period.append(Capture.seen_at <= day_edge(until, time.max))
+    own = in_clinic(database.engine, Capture.clinic_id, caller.clinic_id)
+    query = (
+        CARDS.add_columns(Capture.findings).where(own, *period).order_by(Capture.id).limit(BATCH)
+    )
     if not withdrawn:
         query = query.where(Capture.withdrawn_at.is_(None))
     # Without the byte order mark, Excel misreads every letter beyond ASCII.
     yield _lines([HEADER]).encode("utf-8-sig")
-    last, noted = 0, set[int]()
+    after, noted = 0, set[int]()
+    if period:
+        first, last = _span(database, caller.clinic_id, period)
+        query, after = query.where(Capture.id <= last), first - 1
     while True:
         with database.read() as session:
-            captures = session.scalars(query.where(Capture.id > last)).all()
-            new = {
-                each.patient_id: each.patient for each in captures if each.patient_id not in noted
-            }
-            note(session, caller, Action.EXPORT, *new.values())
+            rows = session.execute(query.where(Capture.id > after)).all()
+            captures = [(card(row[:-1]), row[-1].measures) for row in rows]
+            new = sorted({capture.patient_id for capture, _ in captures} - noted)
+            note(session, caller, Action.EXPORT, *map(PatientRow, new))
         if not captures:
             return
-        last = captures[-1].id
+        after = captures[-1][0].id
         noted.update(new)
-        yield _lines(map(_row, captures)).encode()
+        yield _lines(starmap(_row, captures)).encode()
 
 
-def _row(capture: Capture) -> list[object]:
-    result, shares = Result.of(capture), capture.result and capture.result.probabilities
+def _span(database: Database, clinic_id: int, period: list[ColumnElement[bool]]) -> tuple[int, int]:
+    """The period's first and last row ids, so that a day's export does not walk all the years."""
+    # The sum keeps the planner from looking for each end by walking the ids.
+    ends = (func.coalesce(end(Capture.id + 0), 0) for end in (func.min, func.max))
+    query = select(*ends).where(Capture.clinic_id == clinic_id, *period)
+    with database.read() as session:
+        first, last = session.execute(query).one()
+    return first, last
+
+
+def _row(capture: Card, measures: Measures | None) -> list[object]:
+    shares = capture.result and capture.result.probabilities
     return [
-        *(getattr(result, name) for name in _OF_RESULT),
-        *(shares or [None] * len(DIAGNOSES)),
-        *structs.astuple(capture.history),
-        *(getattr(capture.findings.measures, name, None) for name in Measures.__struct_fields__),
-        *(getattr(capture.review, name, None) for name in _OF_REVIEW),
-        *(getattr(capture.histology, name, None) for name in _OF_HISTOLOGY),
+        *_cells(Result.of(capture), _OF_RESULT),
+        *([round(share, _DECIMALS) for share in shares] if shares else [None] * len(DIAGNOSES)),
+        *_cells(capture.history, History.__struct_fields__),
+        *_cells(measures, Measures.__struct_fields__),
+        *_cells(capture.review, _OF_REVIEW),
+        *_cells(capture.histology, _OF_HISTOLOGY),
     ]
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    csv.writer(text).writerows(rows)
     return text.getvalue()
 
 
+def _cells(record: object, names: Sequence[str]) -> Iterable[object]:
+    return [None] * len(names) if record is None else map(_cell, attrgetter(*names)(record))
+
+
 def _cell(value: object) -> object:
+    if isinstance(value, _PLAIN):
+        return value
     match value:
         case str():
             # To a spreadsheet that expects semicolons, a quoted line break starts a new cell.
@@ -93,7 +120,7 @@ def _cell(value: object) -> object:
         case bool():
             return "yes" if value else "no"
         case float():
-            return round(value, 6)
+            return round(value, _DECIMALS)
         case datetime():
             return value.isoformat(timespec="seconds")
         case tuple():
