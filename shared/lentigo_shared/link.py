@@ -119,7 +119,9 @@ class Link:
                     self._on_failure(failures, rebuffs)
                 self._serve(self._endpoint())
                 reached = True
-            except (OSError, LentigoError) as error:
+            except LentigoError as error:
+                self._report(str(error))
+            except OSError as error:
                 self._report(f"cannot reach the broker: {error}")
             except Exception:
                 log.exception("The link failed")

@@ -8,6 +8,7 @@ from sqlalchemy import String, cast, false, func, select
 from sqlalchemy.orm import Session, aliased
 
 from lentigo_cloud.access.users import login_key
+from lentigo_cloud.store.tables.fleet import Device
 from lentigo_cloud.store.tables.people import Action, AuditEntry, Token, User
 from lentigo_cloud.store.tables.records import Patient
 from lentigo_shared.patients import patient_key
@@ -74,18 +75,20 @@ def search_audit(
 ) -> tuple[list[AuditLine], int | None]:
     """Newest first, and the `after` of the next page, if any. Days are those of `zone`."""
     entry, about_user, about_token = AuditEntry, aliased(User), aliased(Token)
+    subject_name = func.coalesce(about_user.login, about_token.name, Device.name)
     query = (
         select(entry.id, entry.at, entry.action, entry.subject, entry.capture_uid.label("capture"))
         .add_columns(User.login.label("user"), Token.name.label("token"))
         .add_columns(entry.patient_id.label("patient_number"))
         .add_columns(Patient.identifier.label("patient_id"))
-        .add_columns(func.coalesce(about_user.login, about_token.name).label("subject_name"))
+        .add_columns(subject_name.label("subject_name"))
         .select_from(entry)
         .outerjoin(User, User.id == entry.user_id)
         .outerjoin(Token, Token.id == entry.token_id)
         .outerjoin(Patient, Patient.id == entry.patient_id)
         .outerjoin(about_user, entry.subject == "user " + cast(about_user.id, String))
         .outerjoin(about_token, entry.subject == "token " + cast(about_token.id, String))
+        .outerjoin(Device, Device.id == func.replace(entry.subject, "device ", ""))
         .where(entry.clinic_id == clinic_id)
     )
     if wanted.patient:

@@ -59,7 +59,7 @@ def restore(
     as_json: JsonOption = False,
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
-    """Fill an empty home from a backup, and apply the erasures and revocations made since."""
+    """Fill an empty home from a backup. Later erasures and revocations still hold."""
     from lentigo_cloud.backup import report, restoring
 
     _tidy_when_stopped()

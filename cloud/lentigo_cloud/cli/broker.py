@@ -4,7 +4,7 @@ from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption
 
 
 def broker(home: HomeOption = DEFAULT_HOME) -> None:
-    """Run the MQTT broker: the embedded one, or Mosquitto on a generated configuration."""
+    """Run the MQTT broker. Mosquitto gets a generated configuration."""
     from lentigo_cloud.broker import serve
     from lentigo_cloud.home import Home
     from lentigo_shared.service import start_logging

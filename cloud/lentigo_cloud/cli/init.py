@@ -39,7 +39,7 @@ def init(
     clinic: Annotated[str, _setting("The first clinic's name.", "NAME")] = "Clinic",
     administrator: Annotated[str, _setting("The first administrator's login.", "LOGIN")] = "admin",
 ) -> None:
-    """Make the certificate authority, the keys, the database and the first administrator."""
+    """Make the keys, the database and the first administrator."""
     from lentigo_cloud.home import Home
     from lentigo_cloud.setup import with_settings
 

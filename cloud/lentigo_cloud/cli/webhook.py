@@ -40,7 +40,7 @@ def add(
 def send_test(
     webhook_id: WebhookId, clinic: ClinicOption = None, home: HomeOption = DEFAULT_HOME
 ) -> None:
-    """Send one signed event of the type `test`, and say whether it was taken."""
+    """Send a signed test event, and say whether it was taken."""
     from lentigo_cloud.store.tables.base import now
     from lentigo_cloud.webhooks.calls import call
     from lentigo_cloud.webhooks.endpoints import find_webhook

@@ -38,6 +38,8 @@ def create_app(home: Home) -> FastAPI:
         summary="Skin-lesion triage. Decision support for research, not a medical device.",
         version=version("lentigo"),
         openapi_url=None,
+        # The reference opens with what most callers come for.
+        openapi_tags=[{"name": tag} for tag in ("Patients", "Cases", "Clinic", "Exports", "FHIR")],
         dependencies=[Depends(storable), Depends(take_turn, scope="function")],
         responses={"4XX": {"model": problems.Problem, "description": "Refused, with the cause"}},
         generate_unique_id_function=lambda route: route.name,

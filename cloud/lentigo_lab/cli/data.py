@@ -42,7 +42,7 @@ def check(
     seed: Annotated[int, typer.Option(min=0, help="Of the split, where none is given.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Report what a data set holds, and what is missing, doubled or wrong.
+    """Count a data set, and list what is missing, doubled or wrong.
 
     The exit status is 1 if a label or the split is in doubt, or a photo is missing or unreadable.
     """
@@ -74,7 +74,7 @@ def check(
 
 @app.command()
 def split(folder: Folder, bundle: BundleFolder = None, as_json: JsonOption = False) -> None:
-    """Write the split that a bundle was trained with as DIR/split.csv, to repeat its training."""
+    """Write a bundle's split as DIR/split.csv, to repeat its training."""
     from lentigo_lab.data.recorded import write_recorded_split
     from lentigo_shared.bundle import Bundle
 

@@ -28,7 +28,7 @@ def demo(
     as_json: JsonOption = False,
     exit_when_done: Annotated[bool, Option("--exit", help="Stop once the results are in.")] = False,
 ) -> None:
-    """Start a cloud and some devices on this machine, fill the worklist, and serve until Ctrl-C."""
+    """Run a cloud and some devices on this machine. It serves a filled worklist until Ctrl-C."""
     from contextlib import ExitStack
 
     from lentigo_lab.demo import running

@@ -32,7 +32,7 @@ def drill(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Check that no capture is lost while processes die and links fail.
+    """Check that no capture is lost while parts and links fail.
 
     It starts a cloud and 20 agents of its own on loopback, and exits with 1 on any loss.
     """

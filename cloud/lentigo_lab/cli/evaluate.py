@@ -21,7 +21,7 @@ def evaluate(
     seed: Annotated[int, typer.Option(min=0, help="Of the bootstrap, and of a drawn split.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure a bundle on labelled images, and write JSON and an HTML report.
+    """Measure a bundle on labelled images. It writes JSON and an HTML report.
 
     Images and lesions that the bundle was fitted or calibrated on are always left out.
     """

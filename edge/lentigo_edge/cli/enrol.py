@@ -29,4 +29,4 @@ def enrol(
     typer.echo(f"Enrolled as {identity.name} of {identity.clinic_name} (id {identity.device}).")
     if not settings.dermatoscope:
         typer.echo(f"No case is low risk until {home / FILE_NAME} has dermatoscope = true.")
-    typer.echo("Start the agent anew: `lentigo-edge run`, or `systemctl restart lentigo-edge`.")
+    typer.echo("Next: `lentigo-edge run`, or on a Pi `systemctl restart lentigo-edge`.")

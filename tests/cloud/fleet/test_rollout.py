@@ -129,6 +129,7 @@ def test_rescoring_adds_results_and_a_rollback_takes_them_back(only_clinic, defa
         *[("rescore", f"model {new}")] * 3,
         ("roll_back", f"model {new}"),
     ]
+    assert {entry["subject_name"] for entry in entries} == {None, "Room 1"}
 
 
 def test_each_extractor_keeps_its_own_classifier(only_clinic, default, alarming, successor):
