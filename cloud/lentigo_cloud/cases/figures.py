@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session, aliased
 
 from lentigo_cloud.cases.chronology import in_order
 from lentigo_cloud.cases.rules import concern
+from lentigo_cloud.store.scans import BY_PERIOD
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.records import Capture, Result
 from lentigo_cloud.store.tables.reviews import Histology, Review
@@ -79,7 +80,7 @@ def clinic_figures(session: Session, clinic_id: int, *, days: int, zone: tzinfo)
     """For the visits of the last `days` days in `zone`, today included."""
     today = now().astimezone(zone).date()
     since = datetime.combine(today - timedelta(days - 1), time(), zone)
-    period = Capture.clinic_id == clinic_id, Capture.seen_at >= since
+    period = Capture.clinic_id == clinic_id, Capture.seen_at >= since, BY_PERIOD
     latest = select(Capture.seen_at).where(*period).order_by(Capture.seen_at.desc())
     cut = session.scalar(latest.offset(MAX_CAPTURES).limit(1))
     rows = _rows(session, clinic_id, cut or since)
@@ -114,7 +115,7 @@ def _rows(session: Session, clinic_id: int, since: datetime) -> list[_Row]:
         .outerjoin(Result, Result.id == Capture.result_id)
         .outerjoin(Review, Review.id == Capture.review_id)
         .outerjoin(Histology, Histology.id == Capture.histology_id)
-        .where(Capture.clinic_id == clinic_id, Capture.seen_at >= since)
+        .where(Capture.clinic_id == clinic_id, Capture.seen_at >= since, BY_PERIOD)
         .where(Capture.withdrawn_at.is_(None), Capture.triage.is_not(None))
         .order_by(Capture.seen_at.desc())
         .limit(MAX_CAPTURES)

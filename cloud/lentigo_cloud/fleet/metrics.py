@@ -14,6 +14,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from lentigo_cloud.fleet.status import ONLINE_FOR, Concern, State, survey
 from lentigo_cloud.home import Home
+from lentigo_cloud.store.scans import BY_PERIOD
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.delivery import RejectedMessage
 from lentigo_cloud.store.tables.fleet import Device
@@ -56,6 +57,7 @@ class Gauges:
             [clinic, Capture.triage],
             clinic.in_(self.clinics),
             Capture.seen_at > now() - timedelta(hours=1),
+            BY_PERIOD,
         )
         yield self._gauge("recent_captures", "Captures of the past hour", recent, triage=Triage)
         set_aside = self._counts([RejectedMessage.clinic_id])

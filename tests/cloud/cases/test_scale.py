@@ -33,7 +33,7 @@ def counting(engine):
 
     def count(connection, cursor, statement, parameters, *_):
         if engine.name == "sqlite":
-            cursor.connection.set_progress_handler(lambda: work.append(100), 100)
+            cursor.connection.set_progress_handler(lambda: work.append(10), 10)
         elif statement.startswith("SELECT"):
             if SMALL:
                 # It rightly scans small tables. This shows what it does once they are large.
@@ -64,6 +64,11 @@ def test_no_list_reads_more_as_the_clinic_grows(home, monkeypatch):
         clinic.get("/patients", q="n3")["next"],
         f"/api/v1/patients?q=n&after={write_place('n9')}",
         f"/api/v1/changes?after={epoch}-{CAPTURES // 2}",
+        f"/fhir/DiagnosticReport?_after={write_place(CAPTURES // 2)}",
+        f"/fhir/Media?_after={write_place(CAPTURES // 2)}",
+        "/api/v1/exports/results.csv?since=2023-12-01&until=2023-12-31",
+        "/api/v1/clinic",
+        "/metrics",
         "/worklist",
         "/worklist?view=overdue",
         "/worklist?view=cannot_assess",

@@ -16,7 +16,7 @@ from lentigo_cloud.access.audit_search import day_edge
 from lentigo_cloud.access.callers import Caller
 from lentigo_cloud.cases.cards import CARDS, Card, card
 from lentigo_cloud.store.database import Database
-from lentigo_cloud.store.scans import in_clinic
+from lentigo_cloud.store.scans import BY_PERIOD, in_clinic
 from lentigo_cloud.store.tables.records import Capture
 from lentigo_cloud.web.api.shapes import Result
 from lentigo_shared.clinical import History
@@ -81,11 +81,13 @@ def results_csv(
 def _span(database: Database, clinic_id: int, period: list[ColumnElement[bool]]) -> tuple[int, int]:
     """The period's first and last row ids, so that a day's export does not walk all the years."""
     # The sum keeps the planner from looking for each end by walking the ids.
-    ends = (func.coalesce(end(Capture.id + 0), 0) for end in (func.min, func.max))
-    query = select(*ends).where(Capture.clinic_id == clinic_id, *period)
+    ids = Capture.id + 0
+    query = select(func.min(ids), func.max(ids)).where(
+        Capture.clinic_id == clinic_id, BY_PERIOD, *period
+    )
     with database.read() as session:
         first, last = session.execute(query).one()
-    return first, last
+    return first or 0, last or 0
 
 
 def _row(capture: Card, measures: Measures | None) -> list[object]:

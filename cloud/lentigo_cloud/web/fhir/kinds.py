@@ -1,7 +1,7 @@
 """For each type of resource: which rows make it, and how one is found by its id."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -90,5 +90,7 @@ KINDS = [
     _of_capture("DiagnosticReport", reports.diagnostic_report, _WITH_PICTURE.outerjoin(Picture)),
     _of_capture("Observation", reports.observation, _SCORED),
     _of_capture("RiskAssessment", reports.risk_assessment, _SCORED),
-    _of_capture("Media", reports.media, _WITH_PICTURE.join(Picture)),
+    replace(
+        _of_capture("Media", reports.media, _WITH_PICTURE.join(Picture)), order=Picture.capture_id
+    ),
 ]

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Path, Query, Request
 from sqlalchemy import Row, func
 
 from lentigo_cloud.access.audit import Action, note
+from lentigo_cloud.store.bulk import look_up_by_key
 from lentigo_cloud.store.tables.base import now
 from lentigo_cloud.store.tables.fleet import Clinic
 from lentigo_cloud.web import paging
@@ -87,6 +88,8 @@ def _add_routes(kind: Kind) -> None:
             query = query.where(kind.order > pager.after(shape))
         else:
             total = session.scalar(query.with_only_columns(func.count(kind.order)))
+        # A merge join would read all that lies before the page.
+        look_up_by_key(session)
         rows = session.execute(query.order_by(kind.order).limit(pager.one_more)).all()
         page, base = rows[: pager.limit], f"{server.origin}/fhir/{kind.name}"
         note(session, caller, Action.LIST, *(row[0] for row in page))
