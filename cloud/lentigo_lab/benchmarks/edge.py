@@ -73,12 +73,13 @@ def _peak_memory_mb(folder: Path, photos: Sequence[bytes]) -> float:
         httpx.Client(base_url=url, trust_env=False, timeout=120) as station,
     ):
         for number, photo in enumerate(photos):
-            _capture(station, f"P-{number}", photo)
+            upload(station, f"P-{number}", photo)
         status = Path(f"/proc/{process.pid}/status").read_text()
     return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024 / 1e6
 
 
-def _capture(station: httpx.Client, patient: str, photo: bytes) -> None:
+def upload(station: httpx.Client, patient: str, photo: bytes) -> None:
+    """A nurse's way through the station, from the patient's id to the day's list."""
     draft = station.post("/", data={"patient": patient}).headers["location"].rpartition("/")[0]
     for step, answers in _ANSWERS.items():
         station.post(f"{draft}/{step}", data=answers)

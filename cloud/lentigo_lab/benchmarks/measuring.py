@@ -1,4 +1,4 @@
-"""What the three benchmarks share."""
+"""What the benchmarks share."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +28,7 @@ class Effort:
     requests: int = 200
     """Samples behind each percentile."""
     stored: int = 1_000_000
+    soak_seconds: int = 1200
 
 
 def p95_ms(seconds: Sequence[float]) -> float:

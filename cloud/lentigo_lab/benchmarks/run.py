@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lentigo_edge.vision.examiner import Examiner
-from lentigo_lab.benchmarks import api, cloud, edge
+from lentigo_lab.benchmarks import api, cloud, edge, soak
 from lentigo_lab.benchmarks.measuring import Effort, Figures
 from lentigo_lab.data import read_dataset
 from lentigo_lab.data.files import photo_bytes
@@ -15,7 +16,13 @@ from lentigo_lab.synthetic import synthetic_photo
 from lentigo_shared.bundle import Bundle
 from lentigo_shared.errors import LentigoError
 
-BENCHMARKS = {"edge": edge.measure, "cloud": cloud.measure, "api": api.measure}
+BENCHMARKS: dict[str, Callable[[Path, list[bytes], Effort], Figures]] = {
+    "edge": edge.measure,
+    "cloud": cloud.measure,
+    "api": api.measure,
+    "soak": partial(soak.measure, embedded=False),
+    "embedded-soak": partial(soak.measure, embedded=True),
+}
 MOST_PHOTOS = 12
 
 

@@ -6,25 +6,33 @@ from typing import Annotated
 
 import typer
 
-from lentigo_lab.cli.output import AsJson, print_json
-from lentigo_shared.console import print_table
+from lentigo_shared.console import JsonOption, print_json, print_table
 
 
 class Part(StrEnum):
     EDGE = "edge"
     CLOUD = "cloud"
     API = "api"
+    SOAK = "soak"
+    EMBEDDED_SOAK = "embedded-soak"
+
+
+USUAL = Part.EDGE, Part.CLOUD, Part.API
 
 
 def bench(
     parts: Annotated[
         list[Part] | None,
-        typer.Argument(metavar="[edge|cloud|api]", case_sensitive=False, help="Default: all."),
+        typer.Argument(
+            metavar="[edge|cloud|api|soak|embedded-soak]",
+            case_sensitive=False,
+            help="Default: the first three. A soak watches for leaks under load.",
+        ),
     ] = None,
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Your own photos. Default: drawn ones.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Measure our speed beside the usual way. Run it on an idle machine.
 
@@ -35,11 +43,14 @@ def bench(
     from lentigo_lab.benchmarks.run import run_benchmarks
     from lentigo_shared.service import interrupt_on_sigterm
 
+    effort = Effort()
+
     def tell(name: str) -> None:
-        typer.echo(f"Measuring the {name}. This takes a few minutes.", err=True)
+        minutes = "a few" if name in USUAL else effort.soak_seconds // 60
+        typer.echo(f"Measuring the {name}. This takes {minutes} minutes.", err=True)
 
     interrupt_on_sigterm()
-    figures = run_benchmarks(dict.fromkeys(parts or Part), data, Effort(), tell)
+    figures = run_benchmarks(dict.fromkeys(parts or USUAL), data, effort, tell)
     if as_json:
         print_json(figures)
     else:

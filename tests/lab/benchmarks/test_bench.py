@@ -7,11 +7,13 @@ import pytest
 from ai_edge_litert.interpreter import Interpreter
 from typer.testing import CliRunner
 
-from lentigo_lab.benchmarks import densenet, measuring, report
+from lentigo_lab.benchmarks import densenet, measuring, report, run
 from lentigo_lab.cli import app
 from lentigo_lab.papers.hosseinzadeh import extractors
 
-TINY = measuring.Effort(photos=1, devices=2, backlog=5, rounds=1, requests=2, stored=4000)
+TINY = measuring.Effort(
+    photos=1, devices=2, backlog=5, rounds=1, requests=2, stored=4000, soak_seconds=10
+)
 
 
 def small_network(source):
@@ -38,6 +40,16 @@ def test_bench_gives_every_key_and_the_figures_behind_it(monkeypatch, tmp_path):
     [baseline] = tmp_path.glob("*.tflite")
     operations = {op["op_name"] for op in Interpreter(str(baseline))._get_ops_details()}
     assert "READ_VARIABLE" not in operations, "unfrozen weights would slow the baseline"
+
+
+def test_the_soak_watches_every_process_and_the_queue():
+    figures = run.run_benchmarks(["soak"], None, TINY, tell=print)
+
+    for part in ("redis", "postgresql", "broker", "ingest", "api", "worker", "station"):
+        assert figures[f"soak_{part}_mb"] > 0
+        assert figures[f"soak_{part}_files"] > 2
+    assert figures["soak_queue_mb"] > 0
+    assert "soak_queue_mb_rise" in figures
 
 
 def test_a_verdict_knows_whether_more_or_less_is_better():
