@@ -1,7 +1,5 @@
 """`lentigo-cloud backup` and `restore`."""
 
-import signal
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +7,7 @@ import typer
 
 from lentigo_cloud.cli.options import DEFAULT_HOME, HomeOption
 from lentigo_shared.console import JsonOption, print_json
+from lentigo_shared.service import interrupt_on_sigterm
 
 
 def backup(
@@ -25,7 +24,8 @@ def backup(
     from lentigo_cloud.backup.making import back_up
     from lentigo_cloud.home import Home
 
-    _tidy_when_stopped()
+    # A half-written copy holds patient data, and must be tidied away.
+    interrupt_on_sigterm()
     if path.endswith("/"):
         Path(path).expanduser().mkdir(parents=True, exist_ok=True)
     file, manifest = back_up(Home.at(home), Path(path), overwrite=overwrite)
@@ -62,7 +62,7 @@ def restore(
     """Fill an empty home from a backup. Later erasures and revocations still hold."""
     from lentigo_cloud.backup import report, restoring
 
-    _tidy_when_stopped()
+    interrupt_on_sigterm()
     restored = restoring.restore(
         path,
         home,
@@ -89,8 +89,3 @@ def restore(
 def _contents(summary: dict[str, Any]) -> str:
     counts = {name: summary[name] for name in ("captures", "results", "pictures", "bundles")}
     return ", ".join(f"{n:,} {name[:-1] if n == 1 else name}" for name, n in counts.items())
-
-
-def _tidy_when_stopped() -> None:
-    """A half-written copy holds patient data, so SIGTERM must unwind as Ctrl-C does."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Error: Stopped before the end."))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 
-import jinja2
 from PIL import Image
 
 from lentigo_edge.vision.photo import read_photo, resized
@@ -17,19 +16,14 @@ from lentigo_lab.evaluation.figures import FIGURES, GROUP_FIGURES, class_figures
 from lentigo_lab.evaluation.intervals import RESAMPLES
 from lentigo_lab.evaluation.metrics import Flags, Floats
 from lentigo_lab.evaluation.summary import Summary
+from lentigo_shared.browsers import templates_in
 from lentigo_shared.diagnoses import DIAGNOSES, TRIAGES
 
 PICTURE_SIDE = 360
 
 
 def render(summary: Summary, samples: Sequence[Sample], cases: Cases) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("lentigo_lab.evaluation"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_in(Path(__file__).with_name("templates"))
     paths = {sample.image: sample.path for sample in samples}
     assessed = cases[~cases.refused]
     return templates.get_template("report.html").render(
