@@ -64,7 +64,7 @@ def load_examples(samples: Iterable[Sample]) -> list[Example]:
     return examples
 
 
-def draw_chances(examples: Sequence[Example]) -> NDArray[np.float64]:
+def draw_chances(examples: Sequence[Example]) -> NDArray[np.floating]:
     """Favour rare classes, and lesions with few photos, each by a square root."""
     photos = Counter(example.lesion for example in examples)
     labels = np.array([example.label for example in examples])
@@ -73,7 +73,7 @@ def draw_chances(examples: Sequence[Example]) -> NDArray[np.float64]:
     return np.asarray(chances / chances.sum())
 
 
-def draw(chances: NDArray[np.float64], count: int, random: Generator) -> NDArray[np.intp]:
+def draw(chances: NDArray[np.floating], count: int, random: Generator) -> NDArray[np.intp]:
     """Systematic sampling: each photo is drawn as often as its chance says, give or take one."""
     shuffled = random.permutation(len(chances))
     marks = (np.arange(count) + random.random()) / count

@@ -20,7 +20,7 @@ _DAMPING = 1e-3
 
 def prune(weights: Arrays, recipe: Recipe, examples: Sequence[Example]) -> Arrays:
     """Keep the recipe's share of each block's hidden units, as they behave on `examples`."""
-    pruned = dict(weights)
+    pruned: dict[str, Floats] = dict(weights)
     for block, moments in _moments(weights, recipe, examples).items():
         mean = moments[-1, :-1]
         expand, reduce = (f"{block}.{name}" for name in ("expand", "reduce"))
