@@ -14,6 +14,14 @@ from lentigo_lab.evaluation.metrics import Floats, Indices
 _BATCH = 32
 
 
+def at_shares(target: Floats, shares: Floats) -> Floats:
+    """One-hot rows, weighted so that each class adds up to its share.
+
+    After balanced training, the plain error would favour an epoch that shuns the rare class.
+    """
+    return np.asarray(target * shares / target.sum(axis=0).clip(min=1))
+
+
 class ConvNet(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Convolution and pooling for each of `filters`, then a sigmoid layer and the classes.
 
@@ -55,11 +63,12 @@ class ConvNet(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         learn = tf.function(step, input_signature=signature, autograph=False)
         random, standard = np.random.default_rng(self.random_state), self._standard(X)
         checked, expected = validation or (X, y)
+        wanted = at_shares(self._target(expected), self._target(y).mean(axis=0))
         least, best = np.inf, network.get_weights()
         for _ in range(self.epochs):
             for rows in np.array_split(random.permutation(len(X)), batches):
                 learn(standard[rows], self._target(y[rows]))
-            error = -(self._target(expected) * np.log(self.predict_proba(checked) + 1e-9)).sum()
+            error = -(wanted * np.log(self.predict_proba(checked) + 1e-9)).sum()
             if error < least:
                 least, best = error, network.get_weights()
         network.set_weights(best)

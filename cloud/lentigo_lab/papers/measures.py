@@ -68,6 +68,9 @@ def binary_figures(truth: Indices, chance: Floats, lesion: Indices, *, seed: int
     return (
         with_interval("accuracy", lambda rows: metrics.mean(right[rows]), lesion, seed=seed)
         | binary_measures(positive, called)
+        | with_interval(
+            "sensitivity", lambda r: metrics.mean(called[r][positive[r]]), lesion, seed=seed
+        )
         | with_interval("auc", lambda r: metrics.auc(positive[r], chance[r]), lesion, seed=seed)
     )
 

@@ -14,13 +14,14 @@ def grey(rgb: Image) -> Image:
     return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
-def otsu_crop(rgb: Image, side: int = CROP_SIDE) -> Image:
+def otsu_crop(rgb: Image, side: int = CROP_SIDE, *, on_white: bool = True) -> Image:
     """Hosseinzadeh et al.: what is darker than Otsu's threshold, on white, cut out and squared."""
     _, dark = cv2.threshold(grey(rgb), 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
     if dark.any():
         left, top, width, height = cv2.boundingRect(dark)
-        on_white = np.asarray(cv2.copyTo(rgb, dark, np.full_like(rgb, 255)), np.uint8)
-        rgb = on_white[top : top + height, left : left + width]
+        if on_white:
+            rgb = np.asarray(cv2.copyTo(rgb, dark, np.full_like(rgb, 255)), np.uint8)
+        rgb = rgb[top : top + height, left : left + width]
     return np.asarray(cv2.resize(rgb, (side, side)), np.uint8)
 
 

@@ -20,6 +20,7 @@ STEPS: dict[str, Callable[[Image], Image]] = {
     "hair removal at 20%": partial(remove_hair, percent=20),
     "enhancement": enhance,
     "Otsu crop": otsu_crop,
+    "Otsu crop, skin kept": partial(otsu_crop, on_white=False),
 }
 _TIMED = 30
 

@@ -21,6 +21,7 @@ def test_the_crop_keeps_the_dark_part_on_white():
     photo[1, 2:4] = photo[2, 2] = (60, 30, 20)
     dark, white = [60, 30, 20], [255] * 3
     assert otsu_crop(photo, side=2).tolist() == [[dark, dark], [dark, white]]
+    assert otsu_crop(photo, side=2, on_white=False).tolist() == photo[1:3, 2:4].tolist()
 
 
 def test_a_photo_of_one_colour_is_not_cropped():

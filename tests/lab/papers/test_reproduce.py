@@ -99,7 +99,7 @@ def test_thapar(reproduce, photos, monkeypatch):
 
 def test_preprocessing(reproduce, photos, out):
     steps = reproduce("preprocessing", photos, plots=True)["steps"]
-    assert len(steps) == 4
+    assert len(steps) == 5
     assert steps["cancer_auc_gain"]["none"] == 0
     assert cv2.imread(out / "preprocessing" / "steps.png").std() > 0
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from lentigo_lab.evaluation.metrics import jaccard
+from lentigo_lab.papers.convnet import at_shares
 from lentigo_lab.papers.preprocessing import enhance, entropy, remove_hair
 from lentigo_lab.papers.thapar.features import GrasshopperSelector, describe, separation
 from lentigo_lab.papers.thapar.hair import least_change
@@ -100,3 +101,8 @@ def test_grasshoppers_keep_the_features_that_tell():
     features = np.random.default_rng(0).normal(size=(200, 5)) + np.outer(classes, [0, 2, 0, 0, 2])
     selector = GrasshopperSelector(price=15, epochs=15).fit(features, classes)
     assert selector.get_support(indices=True).tolist() == [1, 4]
+
+
+def test_validation_cases_weigh_as_their_classes_did_in_training():
+    target = np.array([[1, 0], [1, 0], [0, 1]])
+    assert at_shares(target, np.array([0.5, 0.5])).tolist() == [[0.25, 0], [0.25, 0], [0, 0.5]]

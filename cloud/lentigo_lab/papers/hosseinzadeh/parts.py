@@ -36,7 +36,7 @@ def variance(X: Floats, y: Indices) -> Floats:
 
 def selectors(rows: int, columns: int, seed: int) -> Choices:
     """The paper's eight, ours and none. Each gives standardised features."""
-    sizes = sorted({min(size, columns) for size in (128, 512)})
+    sizes = sorted({min(size, columns) for size in (128, 512, 1024)})
     standard = StandardScaler()
 
     def choice(
@@ -56,10 +56,10 @@ def selectors(rows: int, columns: int, seed: int) -> Choices:
         "pca": choice(
             standard,
             PCA(random_state=seed),
-            n_components=[min(size, rows // 2, columns) for size in (32, 128)],
+            n_components=[min(size, rows // 2, columns) for size in (32, 128, 512)],
         ),
         "xgboost": choice(None, by_importance(_boosted(seed)), max_features=best),
-        "lasso": choice(standard, SelectFromModel(lasso), estimator__alpha=[0.005, 0.01, 0.02]),
+        "lasso": choice(standard, SelectFromModel(lasso), estimator__alpha=[0.002, 0.005, 0.02]),
         "random-forest": choice(
             None, by_importance(RandomForestClassifier(random_state=seed)), max_features=best
         ),
@@ -74,9 +74,9 @@ def classifiers(seed: int) -> Choices:
     return {
         "MLP": (
             MLPClassifier((128, 32), early_stopping=True, random_state=seed),
-            {"alpha": [0.01, 1.0, 5.0]},
+            {"alpha": [0.01, 1.0, 5.0, 15.0]},
         ),
-        "XGBoost": (_boosted(seed), {"max_depth": [2, 4]}),
+        "XGBoost": (_boosted(seed), {"max_depth": [2, 4, 6]}),
         "SVM": (
             # As one matrix product, the kernel takes a fraction of libsvm's own time.
             CalibratedClassifierCV(SVC(kernel=rbf_kernel), cv=3, ensemble=False),

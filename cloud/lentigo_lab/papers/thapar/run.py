@@ -45,7 +45,9 @@ def run(study: Study, *, method: str) -> dict[str, Table]:
             f"Outlines on test ({segmenter.colours}, {segmenter.clusters} clusters, "
             f"margin {segmenter.margin} px)"
         )
-        tables["segmentation"] = Table(title, compared, plot=("accuracy", "jaccard"))
+        tables["segmentation"] = Table(
+            title, compared, plot=("published_accuracy", "accuracy", "jaccard")
+        )
 
     study.say("SURF")
     parts = study.parts(descriptors(study, segmenter, percent), MELANOMA)
