@@ -37,9 +37,10 @@ def migrate_with(home, monkeypatch, step):
     def run(config, _):
         step(Operations(MigrationContext.configure(config.attributes["connection"])))
 
-    monkeypatch.setattr(command, "upgrade", run)
-    with home.database.write() as session:
-        schema.upgrade(session.connection(), "later")
+    with home.database.write() as session, monkeypatch.context() as later:
+        later.setattr(command, "upgrade", run)
+        later.setattr(schema, "REVISIONS", [*schema.REVISIONS, "later"])
+        schema.upgrade(session.connection())
 
 
 def checks_foreign_keys(home):
