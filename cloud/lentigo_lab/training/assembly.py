@@ -50,7 +50,8 @@ def assemble(
         sent_features(network, (one.rgb for one in val)), np.array([one.label for one in val])
     )
     priors = class_priors(train)
-    arrays = fit_head(fitting, checking, priors=priors, seed=recipe.seed)
+    tuned = fitting.features @ weights["classes"] + weights["classes.bias"]
+    arrays = fit_head(fitting, checking, tuned=tuned, priors=priors, seed=recipe.seed)
     save_file(arrays, folder / "classifier.safetensors")
     probabilities = calibrated_probabilities(arrays, checking.features)
     Bundle.seal(

@@ -40,7 +40,7 @@ class Tuning:
             weights, chances = tuner.weights(), chances * self._difficulty(tuner)
         self.progress.console.print("Pruning")
         weights = prune(weights, self.recipe, self.train)
-        return self._round(2, weights, after, chances / chances.sum()).weights()
+        return self._round(2, weights, after, chances / chances.sum()).averaged(len(after))
 
     def _round(self, number: int, start: Arrays, epochs: range, chances: metrics.Floats) -> Tuner:
         recipe, train, progress = self.recipe, self.train, self.progress
@@ -62,6 +62,7 @@ class Tuning:
                 batch = random_batch([train[n] for n in picks], recipe, random, patches=patches)
                 losses.append(float(tuner.learn(batch)))
                 progress.advance(task)
+            tuner.end_epoch()
             tuner.save(checkpoint)
             line = f"Epoch {epoch} of {recipe.epochs}: loss {np.mean(losses):.3f}"
             if epoch % _EPOCHS_PER_CHECK == 0 or epoch == recipe.epochs:

@@ -52,15 +52,26 @@ def class_priors(examples: Sequence[Example]) -> Floats:
     return np.asarray(counts / counts.sum())
 
 
-def fit_head(train: Rows, val: Rows, *, priors: Floats, seed: int) -> dict[str, NDArray[Any]]:
-    """The arrays that `lentigo_cloud.model.Classifier` runs on."""
-    selected = BregmanSelector().fit(*train).get_support(indices=True)
-    known = np.isin(val.labels, train.labels)
-    checked = Rows(val.features[known][:, selected], val.labels[known])
-    regression = RecurrentRegression(random_state=seed)
-    regression.fit(train.features[:, selected], train.labels, checked if known.any() else None)
+def fit_head(
+    train: Rows, val: Rows, *, tuned: Floats, priors: Floats, seed: int
+) -> dict[str, NDArray[Any]]:
+    """The arrays that `lentigo_cloud.model.Classifier` runs on.
 
-    place = np.eye(len(DIAGNOSES), dtype=np.float32)[regression.classes_]
+    `tuned` holds the logits of the network's own class head for `train`. That head has seen far
+    more views than these.
+    """
+    classes, counts = np.unique(train.labels, return_counts=True)
+    selected = BregmanSelector().fit(*train).get_support(indices=True)
+    known = np.isin(val.labels, classes)
+    checked = Rows(val.features[known][:, selected], val.labels[known])
+    regression = RecurrentRegression(random_state=seed).fit(
+        train.features[:, selected],
+        train.labels,
+        validation=checked if known.any() else None,
+        teacher=tuned[:, classes] - np.log(counts),
+    )
+
+    place = np.eye(len(DIAGNOSES), dtype=np.float32)[classes]
     weights = dict(regression.weights_)
     for name in ("direct", "output", "bias"):
         weights[name] = weights[name] @ place

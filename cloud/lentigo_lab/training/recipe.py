@@ -15,6 +15,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     """The share of epochs in the first round, before the network is pruned."""
     kept_units: float = 0.625
     """The share of each feed-forward layer that pruning leaves."""
+    averaged_share: float = 0.5
+    """The second round's mean weights get this share of the result, and its first the rest."""
     width: int = 182
     blocks: int = 8
     """How many of the pretrained blocks are kept."""

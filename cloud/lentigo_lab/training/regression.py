@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -40,15 +40,29 @@ class RecurrentRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, validation: tuple[Floats, NDArray[Any]] | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        validation: tuple[Floats, NDArray[Any]] | None = None,
+        teacher: Floats | None = None,
     ) -> Self:
-        """Train until the error on `validation`, or else on X itself, stops falling."""
+        """Train until the error on `validation`, or else on X itself, stops falling.
+
+        `teacher` holds another model's logits for X, at equal priors. They then count as much as
+        the labels, in the linear term and in the recurrent part's targets.
+        """
         features, names = validate_data(self, X, y, dtype=np.float32)
         self.classes_, labels = np.unique(names, return_inverse=True)
         random = np.random.default_rng(self.random_state)
         weights = self._start(features, labels, random)
         standard = standardise(weights, features)
         target = self._target(names)
+        if teacher is not None:
+            taught = Ridge().fit(standard, teacher)
+            for name, value in [("direct", taught.coef_.T), ("bias", taught.intercept_)]:
+                weights[name] = np.ascontiguousarray((weights[name] + value) / 2, np.float32)
+            target += target.sum(axis=1, keepdims=True) * softmax(teacher)
+            target /= 2
         checked_features, checked_names = validation or (features, names)
         checked, expected = standardise(weights, checked_features), self._target(checked_names)
 

@@ -22,10 +22,12 @@ class Tuner:
     """The state of a run of `steps` steps. Keras has no optimiser with a rate for each layer."""
 
     def __init__(self, start: Arrays, recipe: Recipe, *, steps: int) -> None:
-        self._recipe, self._steps = recipe, steps
+        self._start, self._recipe, self._steps = start, recipe, steps
         self._rates = _learning_rates(start, recipe)
         self._weights = {name: tf.Variable(value) for name, value in start.items()}
         self._state = {"step": tf.Variable(0.0)} | self._weights
+        for name, value in start.items():
+            self._state[f"travel/{name}"] = tf.Variable(tf.zeros_like(value))
         for name in self._rates:
             self._state[f"mean/{name}"] = tf.Variable(tf.zeros_like(start[name]))
             self._state[f"square/{name}"] = tf.Variable(tf.zeros_like(start[name]))
@@ -38,6 +40,21 @@ class Tuner:
 
     def weights(self) -> Arrays:
         return {name: variable.numpy() for name, variable in self._weights.items()}
+
+    def end_epoch(self) -> None:
+        for name, value in self.weights().items():
+            self._state[f"travel/{name}"].assign_add(value - self._start[name])
+
+    def averaged(self, epochs: int) -> Arrays:
+        """Part of the way from the start to the mean of the weights that each epoch ended on.
+
+        The last weights know the training photos too well, and the start errs on other photos.
+        """
+        share = self._recipe.averaged_share / epochs
+        return {
+            name: value + share * self._state[f"travel/{name}"].numpy()
+            for name, value in self._start.items()
+        }
 
     def save(self, path: Path) -> None:
         partial = path.with_suffix(".partial")

@@ -60,6 +60,15 @@ def test_the_recurrent_part_learns_what_no_line_can(random):
     assert RecurrentRegression().fit(*train).score(*test) > 0.9
 
 
+def test_the_linear_term_starts_half_way_to_a_teacher(random):
+    # The labels say nothing, and the teacher's log odds are four times the feature.
+    X, y = np.repeat(random.normal(size=(500, 1)), 2, axis=0), np.tile([0, 1], 500)
+    X = np.hstack([X, X**2])
+    regression = RecurrentRegression(epochs=0).fit(X, y, teacher=X[:, :1] * [0, 4])
+    chances = regression.predict_proba([[0.5, 0.25]])[0]
+    assert np.log(chances[1] / chances[0]) == pytest.approx(1, abs=0.01)
+
+
 def test_selector_and_regression_work_in_a_pipeline(random):
     labels = np.arange(90) % 3
     X, names = blobs(random, labels), np.array(["a", "b", "c"])[labels]
@@ -73,7 +82,7 @@ def test_a_class_that_training_lacks_is_never_called(random, classes):
     labels = np.tile(classes, 40)
     train, val = (Rows(blobs(random, labels), labels) for _ in range(2))
     counts = np.bincount(labels, minlength=7).clip(min=1)
-    arrays = fit_head(train, val, priors=counts / counts.sum(), seed=0)
+    arrays = fit_head(train, val, tuned=5 * np.eye(7)[labels], priors=counts / counts.sum(), seed=0)
     probabilities = calibrated_probabilities(arrays, val.features)
     assert np.mean(probabilities.argmax(axis=1) == labels) > 0.95
     assert np.delete(probabilities, classes, axis=1).max() < 1e-6
