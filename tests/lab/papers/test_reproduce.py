@@ -74,7 +74,7 @@ def reproduce(capsys, out, monkeypatch):
 
 def test_sivakumar_on_hmnist_tables(reproduce, hmnist):
     tables = reproduce("sivakumar", hmnist)
-    accuracy = tables["test"]["accuracy"]
+    accuracy = tables["test"]["accuracy"].drop("Published")
     assert accuracy.pop("Always the commonest class") == 0.5
     assert len(accuracy) == 7
     assert (accuracy == 1).all()

@@ -95,6 +95,8 @@ def run(
         test, priors = parts.test, study.bundle.manifest.priors
         figures = class_figures(test.y, served, test.lesion, priors=priors, seed=study.seed)
         rows.append({"method": "Served model", **figures})
+    quoted = {name: PUBLISHED[0][name] for name in ("paper_accuracy", "paper_recall")}
+    rows.append({"method": "Published", "input": "its own", **quoted})
     rows = [{"method": "", "input": ""} | row for row in rows]
     return tables | {"test": Table("Seven classes, on test", rows, _PLOTTED)}
 
