@@ -80,6 +80,12 @@ def draw(chances: NDArray[np.floating], count: int, random: Generator) -> NDArra
     return random.permutation(shuffled[np.searchsorted(np.cumsum(chances[shuffled])[:-1], marks)])
 
 
+def draw_for_views(examples: Sequence[Example], most: int, random: Generator) -> list[Example]:
+    """The photos behind `most` views, or behind three for each photo where that is fewer."""
+    picks = draw(draw_chances(examples), min(most, 3 * len(examples)), random)
+    return [examples[pick] for pick in picks]
+
+
 def plain_batch(examples: Sequence[Example], recipe: Recipe) -> Batch:
     """Every patch of each photo, as it is served."""
     views = [

@@ -12,7 +12,7 @@ from lentigo_edge.vision.extractor import Network, quantize
 from lentigo_lab.evaluation.metrics import Floats, Indices
 from lentigo_lab.training.augment import Image, random_view
 from lentigo_lab.training.calibration import calibrate
-from lentigo_lab.training.examples import Example, draw, draw_chances
+from lentigo_lab.training.examples import Example, draw_for_views
 from lentigo_lab.training.recipe import Recipe
 from lentigo_lab.training.regression import RecurrentRegression
 from lentigo_lab.training.selector import BregmanSelector
@@ -38,8 +38,7 @@ def viewed_rows(
 ) -> Rows:
     """The extractor knows its training photos too well: new views stand in for new photos."""
     random = np.random.default_rng([recipe.seed, 0])
-    picks = draw(draw_chances(examples), min(recipe.views, 3 * len(examples)), random)
-    drawn = [examples[pick] for pick in picks]
+    drawn = draw_for_views(examples, recipe.views, random)
     views = (
         random_view(one.rgb, one.mask, random, height=recipe.height, width=recipe.width)[0]
         for one in progress.track(drawn, description="Extracting features")

@@ -8,9 +8,13 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from lentigo_lab.training.examples import Batch
+
 HEAD_WIDTH = 64
 
 Weights = Mapping[str, tf.Tensor]
+Watch = Callable[[int, tf.Tensor], None]
+"""Is shown each block's number and the hidden units of its feed-forward layer."""
 
 
 class Outputs(NamedTuple):
@@ -30,15 +34,9 @@ def block_count(weights: Mapping[str, object]) -> int:
 
 
 def forward(
-    weights: Weights,
-    patches: tf.Tensor,
-    positions: tf.Tensor,
-    watch: Callable[[int, tf.Tensor], None] = lambda block, hidden: None,
+    weights: Weights, patches: tf.Tensor, positions: tf.Tensor, watch: Watch | None = None
 ) -> Outputs:
-    """Run (batch, n, 588) RGB patches, from 0 to 255, with their (batch, n, width) positions.
-
-    `watch` is shown the hidden units of each block's feed-forward layer.
-    """
+    """Run (batch, n, 588) RGB patches, from 0 to 255, with their (batch, n, width) positions."""
     batch, count, _ = patches.shape
     blocks, tokens, width = block_count(weights), count + 1, positions.shape[-1]
 
@@ -56,7 +54,8 @@ def forward(
 
     def feed(x: tf.Tensor, block: int) -> tf.Tensor:
         hidden = _gelu(dense(x, f"{block}.expand"))
-        watch(block, hidden)
+        if watch:
+            watch(block, hidden)
         return dense(hidden, f"{block}.reduce")
 
     x = dense(tf.reshape(patches, (batch * count, -1)) / 128 - 1, "patch")
@@ -80,6 +79,11 @@ def forward(
     pooled = tf.reduce_sum(x[:, 1:] * share, axis=1) / tf.reduce_sum(share, axis=1)
     features = tf.concat([x[:, 0], pooled], axis=1) - weights["features.mean"]
     return Outputs(features / weights["features.spread"], outline, tf.concat(texture, axis=1))
+
+
+def forward_batch(weights: Weights, batch: Batch, watch: Watch | None = None) -> Outputs:
+    positions = tf.gather(weights["positions"], batch.places)
+    return forward(weights, tf.cast(batch.patches, tf.float32), positions, watch)
 
 
 def _normal(x: tf.Tensor) -> tf.Tensor:

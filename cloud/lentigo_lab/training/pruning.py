@@ -8,8 +8,8 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from lentigo_lab.evaluation.metrics import Floats
-from lentigo_lab.training.examples import Example, draw, draw_chances, random_batch
-from lentigo_lab.training.network import forward
+from lentigo_lab.training.examples import Example, draw_for_views, random_batch
+from lentigo_lab.training.network import forward_batch
 from lentigo_lab.training.pretrained import Arrays
 from lentigo_lab.training.recipe import Recipe
 
@@ -70,11 +70,10 @@ def _moments(weights: Arrays, recipe: Recipe, examples: Sequence[Example]) -> di
         sums[block] = sums[block] + (units.T @ units).astype(np.float64)
 
     random = np.random.default_rng([recipe.seed, 0])
-    picks = draw(draw_chances(examples), min(_VIEWS, 3 * len(examples)), random)
+    drawn = draw_for_views(examples, _VIEWS, random)
     constants = {name: tf.constant(value) for name, value in weights.items()}
-    for first in range(0, len(picks), recipe.batch):
-        drawn = [examples[pick] for pick in picks[first : first + recipe.batch]]
-        batch = random_batch(drawn, recipe, random, patches=recipe.patches(done=1))
-        positions = tf.gather(constants["positions"], batch.places)
-        forward(constants, tf.cast(batch.patches, tf.float32), positions, watch)
+    for first in range(0, len(drawn), recipe.batch):
+        photos = drawn[first : first + recipe.batch]
+        batch = random_batch(photos, recipe, random, patches=recipe.patches(done=1))
+        forward_batch(constants, batch, watch)
     return {block: total / total[-1, -1] for block, total in sums.items()}

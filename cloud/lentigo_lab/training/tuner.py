@@ -7,7 +7,7 @@ import tensorflow as tf
 from safetensors.numpy import load_file, save_file
 
 from lentigo_lab.training.examples import Batch
-from lentigo_lab.training.network import Outputs, Weights, block_count, forward
+from lentigo_lab.training.network import Weights, block_count, forward_batch
 from lentigo_lab.training.pretrained import Arrays
 from lentigo_lab.training.recipe import Recipe
 from lentigo_shared.diagnoses import DIAGNOSES
@@ -65,16 +65,12 @@ class Tuner:
         for name, value in load_file(path).items():
             self._state[name].assign(value)
 
-    def _forward(self, batch: Batch) -> Outputs:
-        positions = tf.gather(self._weights["positions"], batch.places)
-        return forward(self._weights, tf.cast(batch.patches, tf.float32), positions)
-
     def _classify(self, features: tf.Tensor) -> tf.Tensor:
         return features @ self._weights["classes"] + self._weights["classes.bias"]
 
     def _predict(self, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
         """Class and outline logits."""
-        outputs = self._forward(batch)
+        outputs = forward_batch(self._weights, batch)
         return self._classify(outputs.features), outputs.outline
 
     def _learn(self, batch: Batch) -> tf.Tensor:
@@ -82,7 +78,7 @@ class Tuner:
         tuned = {name: self._weights[name] for name in self._rates}
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(tuned)
-            features, outline, _ = self._forward(batch)
+            features, outline, _ = forward_batch(self._weights, batch)
             # Batch normalisation: a middle block's tokens differ little from photo to photo.
             mean, variance = tf.nn.moments(features, axes=[0])
             spread = tf.sqrt(variance + 1e-4)
