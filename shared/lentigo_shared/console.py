@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import msgspec
@@ -29,14 +30,24 @@ def run(app: typer.Typer, *, extra: str) -> None:
     """Run `app`, and turn each failure that its user can fix into one line."""
     os.umask(0o077)
     try:
-        app()
-    except ModuleNotFoundError as error:
-        sys.exit(f"Error: {error.name} is not installed. Install Lentigo with its '{extra}' extra.")
+        with needing(extra):
+            app()
     except LentigoError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}")
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """A library that the block cannot import is one of this extra's."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise LentigoError(
+            f"{error.name} is not installed. Install Lentigo with its '{extra}' extra."
+        ) from error
 
 
 def print_json(value: object) -> None:

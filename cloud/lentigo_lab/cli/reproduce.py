@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from lentigo_lab.cli.output import BundleFolder
-from lentigo_shared.console import JsonOption, print_json, print_table, program
+from lentigo_shared.console import JsonOption, needing, print_json, print_table, program
 from lentigo_shared.diagnoses import CANCERS, Diagnosis
 from lentigo_shared.errors import LentigoError
 
@@ -103,16 +103,11 @@ def _libraries() -> Iterator[None]:
     from lentigo_lab.training import processor
 
     processor.prepare()
-    try:
-        with warnings.catch_warnings():
-            # A setting that does not converge, or a feature that is constant, loses on val.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            warnings.filterwarnings("ignore", module="sklearn.feature_selection")
-            yield
-    except ModuleNotFoundError as error:
-        raise LentigoError(
-            f"{error.name} is not installed. Install Lentigo with its 'train' extra."
-        ) from error
+    with needing("train"), warnings.catch_warnings():
+        # A setting that does not converge, or a feature that is constant, loses on val.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", module="sklearn.feature_selection")
+        yield
 
 
 @_command

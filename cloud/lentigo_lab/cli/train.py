@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from lentigo_lab.training.recipe import PATCH, Recipe
-from lentigo_shared.console import JsonOption, print_json
-from lentigo_shared.errors import LentigoError
+from lentigo_shared.console import JsonOption, needing, print_json
 
 _DEFAULT = Recipe()
 
@@ -55,12 +54,8 @@ def train(
     )
     samples = read_dataset(data, seed=seed)
     processor.prepare()
-    try:
+    with needing("train"):
         from lentigo_lab.training.pipeline import train_bundle
-    except ModuleNotFoundError as error:
-        raise LentigoError(
-            f"{error.name} is not installed. Install Lentigo with its 'train' extra."
-        ) from error
 
     with Progress(console=Console(stderr=True, highlight=False, soft_wrap=True)) as progress:
         manifest = train_bundle(

@@ -12,7 +12,7 @@ import httpx
 from rich.progress import DownloadColumn, Progress
 
 from lentigo_lab.machine import progress_bar
-from lentigo_shared.errors import LentigoError
+from lentigo_shared.errors import LentigoError, first_line
 
 DATAVERSE = "https://dataverse.harvard.edu/api/access/datafile"
 LICENCE = """\
@@ -86,7 +86,7 @@ def _fetch(client: httpx.Client, url: str, part: Path, bar: Progress, name: str)
             if part.stat().st_size > furthest:
                 waits, furthest = list(RETRY_AFTER_S), part.stat().st_size
             if not waits:
-                cause = str(error).partition("\n")[0]
+                cause = first_line(error)
                 raise LentigoError(f"Cannot fetch {name}: {cause}. Run again to resume") from error
             time.sleep(waits.pop(0))
 
