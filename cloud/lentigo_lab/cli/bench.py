@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lentigo_shared.console import JsonOption, print_json, print_table
+from lentigo_shared.console import JsonOption, needing, print_json, print_table
 
 
 class Part(StrEnum):
@@ -50,7 +50,8 @@ def bench(
         typer.echo(f"Measuring the {name}. This takes {minutes} minutes.", err=True)
 
     interrupt_on_sigterm()
-    figures = run_benchmarks(dict.fromkeys(parts or USUAL), data, effort, tell)
+    with needing("train"):
+        figures = run_benchmarks(dict.fromkeys(parts or USUAL), data, effort, tell)
     if as_json:
         print_json(figures)
     else:

@@ -1,6 +1,7 @@
 """Every benchmark at a tiny size, on the real servers. How fast they were is not judged here."""
 
 import json
+from importlib.metadata import version
 
 import keras
 import pytest
@@ -56,3 +57,11 @@ def test_a_verdict_knows_whether_more_or_less_is_better():
     figures = {"edge_speedup": 1.9, "cloud_speedup": 10, "api_p95_ms": 25, "api_growth": 1.6}
     verdicts = [row[-1] for row in report.rows(figures)]
     assert verdicts == ["falls short", "reaches the goal", "holds", "falls short"]
+
+
+def test_without_tensorflow_bench_names_the_extra_that_brings_it(monkeypatch):
+    monkeypatch.setattr(measuring, "Effort", lambda: TINY)
+    monkeypatch.setattr(densenet, "version", lambda name: version(f"absent-{name}"))
+    monkeypatch.setattr("lentigo_shared.service.interrupt_on_sigterm", lambda: None)
+    done = CliRunner().invoke(app, ["bench", "edge"])
+    assert str(done.exception).endswith("is not installed. Install Lentigo with its 'train' extra.")
